@@ -1,0 +1,1 @@
+"""The `fgt` command. Each subcommand defines its absl flags and calls one function of the package."""

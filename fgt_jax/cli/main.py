@@ -1,0 +1,85 @@
+"""Picks the subcommand, parses its flags, and turns failures into one line each."""
+
+import gc
+import importlib
+import logging
+import os
+import sys
+from collections.abc import Sequence
+from types import ModuleType
+
+from absl import flags
+
+from fgt_jax.errors import FgtError
+
+COMMANDS = {
+    "train": "Train a typer on labelled mentions, and save it.",
+    "predict": "Give types to the mentions in files.",
+    "evaluate": "Score a model, or its predictions, against gold types.",
+}
+_HELP = {"--help", "-h", "-help", "--helpfull", "--helpshort"}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run `fgt` with these arguments, and return its exit status."""
+    arguments = list(sys.argv[1:] if argv is None else argv)
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("fgt_jax").setLevel(logging.INFO)
+    logging.getLogger("absl").setLevel(logging.CRITICAL)  # Orbax logs what it goes on to raise.
+    # Records hold no cycles, and at the default rate the collector takes a third of a large job.
+    gc.set_threshold(200_000, 50, 100)
+    try:
+        _dispatch(arguments)
+        sys.stdout.flush()
+    except BrokenPipeError:  # The reader has seen enough, as with `| head`.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except KeyboardInterrupt:
+        return _fail("interrupted.", 130)
+    except flags.Error as error:
+        return _fail(f"{str(error).rstrip('.?')}. See `fgt {arguments[0]} --help`.", 2)
+    except FgtError as error:
+        return _fail(str(error), 1)
+    except OSError as error:
+        return _fail(f"{error.filename or 'input or output'}: {error.strerror or error}.", 1)
+    return 0
+
+
+def _dispatch(arguments: list[str]) -> None:
+    name = arguments[0] if arguments else "--help"
+    if name in _HELP or name == "help":
+        lines = "\n".join(f"  {command:<10}{summary}" for command, summary in COMMANDS.items())
+        print(f"Fine-grained entity typing.\n\nusage: fgt COMMAND [--help] [FLAGS]\n\n{lines}")
+    elif name == "--version":
+        print(importlib.import_module("importlib.metadata").version("fgt-jax"))
+    elif name in COMMANDS:
+        _run(importlib.import_module(f"fgt_jax.cli.{name}"), arguments)
+    else:
+        raise FgtError(f"there is no command {name!r}. Choose from: {', '.join(COMMANDS)}.")
+
+
+def _run(command: ModuleType, arguments: list[str]) -> None:
+    values = flags.FlagValues()
+    command.define_flags(values)
+    if _HELP & set(arguments):
+        print(command.__doc__, _describe(values), sep="\n")
+        return
+    if extra := values(arguments)[1:]:
+        raise flags.Error(f"{extra[0]!r} follows no flag; to name several files, join them with commas")
+    command.run(values)
+
+
+def _describe(values: flags.FlagValues) -> str:
+    lines = []
+    for flag in map(values.__getitem__, values):
+        name = (
+            flag.name
+            if flag.default in (None, "") or flag.default is False
+            else f"{flag.name}={flag.default}"
+        )
+        lines.append(f"  --{name:<16} {flag.help}".rstrip())
+    return "\n".join(lines)
+
+
+def _fail(message: str, status: int) -> int:
+    print(f"fgt: {message}", file=sys.stderr)
+    return status

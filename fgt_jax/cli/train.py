@@ -1,0 +1,42 @@
+"""usage: fgt train --train=FILES [--dev=FILES] --model=DIR [--config=NAME] [--config.SETTING=VALUE]
+
+Train a typer on labelled mentions, and save it. FILES is a comma-separated list; globs work.
+"""
+
+from absl import flags
+
+import fgt_jax
+from fgt_jax.cli import options
+from fgt_jax.config import flatten, load_config
+
+_DEFINERS = {
+    bool: flags.DEFINE_bool,
+    int: flags.DEFINE_integer,
+    float: flags.DEFINE_float,
+    str: flags.DEFINE_string,
+}
+
+
+def define_flags(values: flags.FlagValues) -> None:
+    flags.DEFINE_string("train", None, "Labelled files to learn from.", values)
+    flags.DEFINE_string(
+        "dev", None, "Labelled files for early stopping and δ. Default: a slice of --train.", values
+    )
+    flags.DEFINE_string("model", None, "The folder to save in: new, empty, or an older model.", values)
+    flags.DEFINE_string(
+        "config", None, "A config file, or a shipped config's name, such as k_wsabie.", values
+    )
+    options.define_taxonomy(values)
+    options.define_device(values)
+    for key, default in flatten(load_config()).items():
+        _DEFINERS[type(default)](f"config.{key}", default, " ", flag_values=values)
+
+
+def run(values: flags.FlagValues) -> None:
+    options.require(values, "train", "model")
+    given = (name for name in values if name.startswith("config.") and values[name].present)
+    changes = {name.removeprefix("config."): values[name].value for name in given}
+    config = load_config(flatten(load_config(values.config)) | changes)
+    taxonomy = fgt_jax.Taxonomy.from_file(values.taxonomy, values.separator)
+    options.use_device(values)
+    fgt_jax.train(values.train, values.dev, model=values.model, config=config, taxonomy=taxonomy)

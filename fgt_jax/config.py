@@ -1,0 +1,117 @@
+"""The training settings: their defaults, the config files that change them, and their limits."""
+
+import difflib
+import math
+import os
+import runpy
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+from ml_collections import ConfigDict
+
+from fgt_jax.errors import FgtError
+from fgt_jax.features import GROUPS
+from fgt_jax.files import PathLike
+
+# The wheel holds the configs inside the package; a checkout holds them beside it.
+_CONFIG_FOLDERS = (Path(__file__).parent / "configs", Path(__file__).parent.parent / "configs")
+
+_WEIGHTS = {
+    **{"words": 1.6, "head": 1.2, "first": 0.7, "whole": 1.4, "bigrams": 0.75, "shape": 1.1},
+    **{"prefixes": 0.8, "suffixes": 0.7, "characters": 0.75},
+    **{"context": 1.3, "outer_context": 0.5, "context_bigrams": 0.5, "frame": 0.6, "context_outline": 0.65},
+    **{"near": 0.6, "bag": 1.55},
+}
+
+_Rule = tuple[Callable[[Any], bool], str]
+_POSITIVE: _Rule = (lambda value: 0 < value < math.inf, "above 0")
+_NOT_NEGATIVE: _Rule = (lambda value: 0 <= value < math.inf, "0 or more")
+_SHARE: _Rule = (lambda value: 0 <= value < 1, "at least 0 and below 1")
+_RULES: dict[str, _Rule] = {
+    **dict.fromkeys(["dim", "learning_rate", "batch_size", "max_epochs", "patience"], _POSITIVE),
+    **dict.fromkeys(["init_scale", "kernel.warmup"], _POSITIVE),
+    **dict.fromkeys(
+        ["epochs", "damping", "rare_dropout", "kernel.neighbours", "kernel.floor"], _NOT_NEGATIVE
+    ),
+    **{f"features.{name}": _NOT_NEGATIVE for name in GROUPS},
+    **dict.fromkeys(["dropout", "holdout"], _SHARE),
+    "seed": (lambda value: 0 <= value < 2**32, "from 0 to 2^32 - 1"),
+    "buckets": (lambda value: 0 < value <= 2**28, "from 1 to 2^28"),
+    "decoder": (("best_path", "top_k").__contains__, "best_path or top_k"),
+}
+
+
+def default_config() -> ConfigDict:
+    """The recommended recipe. docs/training.md explains each setting."""
+    settings = {
+        "features": {name: _WEIGHTS.get(name, 0.0) for name in GROUPS},
+        "buckets": 1_000_000,
+        "damping": 0.42,
+        "dim": 64,
+        "init_scale": 0.17,
+        "kernel": {"neighbours": 0, "floor": 0.0, "warmup": 2},
+        "divide_by_rank": True,
+        "dropout": 0.15,
+        "rare_dropout": 1.5,
+        "learning_rate": 0.008,
+        "batch_size": 128,
+        "epochs": 0,
+        "max_epochs": 100,
+        "patience": 3,
+        "holdout": 0.1,
+        "decoder": "best_path",
+        "seed": 0,
+    }
+    return ConfigDict(settings).lock()
+
+
+def load_config(config: PathLike | Mapping[str, Any] | ConfigDict | None = None) -> ConfigDict:
+    """The defaults, changed by a config file, a shipped config's name, or a mapping of settings."""
+    if isinstance(config, str | os.PathLike):
+        config = _run_file(_find(config))
+    settings = default_config()
+    for key, value in flatten(config or {}).items():
+        if key not in flatten(settings):
+            guess = difflib.get_close_matches(key, flatten(settings), 1, 0)[0]
+            raise FgtError(f"config.{key} is not a setting. Did you mean config.{guess}?")
+        try:
+            settings.update_from_flattened_dict({key: value})
+        except TypeError:
+            kind = type(flatten(settings)[key]).__name__
+            raise FgtError(f"config.{key} is {value!r}. It must be of type {kind}.") from None
+    chosen = flatten(settings)
+    for key, (holds, wanted) in _RULES.items():
+        if chosen[key] is None or not holds(chosen[key]):
+            raise FgtError(f"config.{key} is {chosen[key]!r}. It must be {wanted}.")
+    if not any(settings.features.values()):
+        raise FgtError("Every feature group has weight 0. Raise one, such as config.features.words.")
+    return settings
+
+
+def flatten(config: Mapping[str, Any] | ConfigDict, prefix: str = "") -> dict[str, Any]:
+    """Nested settings under dotted keys."""
+    flat = {}
+    for key, value in config.items():
+        is_nested = isinstance(value, Mapping | ConfigDict)
+        flat |= flatten(value, f"{prefix}{key}.") if is_nested else {prefix + key: value}
+    return flat
+
+
+def _find(config: PathLike) -> Path:
+    path = Path(config).expanduser()
+    if path.is_file():
+        return path
+    shipped = {file.stem: file for file in next(filter(Path.is_dir, _CONFIG_FOLDERS)).glob("*.py")}
+    if path.stem in shipped and str(path.parent) in (".", "configs"):
+        return shipped[path.stem]
+    raise FgtError(f"{config}: no such config. Give a file, or one of: {', '.join(sorted(shipped))}.")
+
+
+def _run_file(path: Path) -> Any:
+    try:
+        return runpy.run_path(str(path))["get_config"]()
+    except Exception as error:
+        raise FgtError(
+            f"{path}: {error!r}. A config is a Python file with a get_config() function."
+        ) from error

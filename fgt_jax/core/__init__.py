@@ -1,0 +1,29 @@
+"""The method as pure functions, each written for one mention: `jit`, `vmap` and `grad` accept them."""
+
+from fgt_jax.core.decoding import decode_best_path, decode_top_k, type_probabilities
+from fgt_jax.core.kernel import Kernel, kernel_score, kernel_weights, make_kernel, top_n_mask
+from fgt_jax.core.losses import margin_rank, rank_weight, warp_loss
+from fgt_jax.core.metrics import Scores, loose_macro, loose_micro, scores_from_counts, strict
+from fgt_jax.core.scoring import Params, embed, score
+
+__all__ = [
+    "Kernel",
+    "Params",
+    "Scores",
+    "decode_best_path",
+    "decode_top_k",
+    "embed",
+    "kernel_score",
+    "kernel_weights",
+    "loose_macro",
+    "loose_micro",
+    "make_kernel",
+    "margin_rank",
+    "rank_weight",
+    "score",
+    "scores_from_counts",
+    "strict",
+    "top_n_mask",
+    "type_probabilities",
+    "warp_loss",
+]

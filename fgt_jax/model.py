@@ -1,0 +1,82 @@
+"""A trained model: all that prediction needs, and the function that predicts from feature rows."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from fgt_jax import core
+from fgt_jax.features import Extractor
+from fgt_jax.taxonomy import Taxonomy, pad
+
+DECODERS = {"best_path": core.decode_best_path, "top_k": core.decode_top_k}
+
+
+class Decoding(NamedTuple):
+    """What turns scores into a path."""
+
+    paths: Any  # [columns, depth]
+    types: Any  # Columns from this number up are stops.
+    scale: Any  # Scores are multiplied by this before the softmax.
+    threshold: Any  # δ
+
+
+@dataclass(frozen=True)
+class Model:
+    """Weights and settings.
+
+    Attributes:
+        buckets: the hashed id behind each row of `params.features`, from row 1. Row 0 is zero, and
+            serves every other id.
+        stops: the types that have children, and at which some training label ended. Each has a
+            nameless child, "none of these", whose row in `params.types` follows the real types'.
+        config: the settings that trained it, for the record only.
+    """
+
+    params: core.Params
+    kernel: core.Kernel | None
+    buckets: np.ndarray
+    extractor: Extractor
+    taxonomy: Taxonomy
+    stops: tuple[str, ...]
+    decoder: str
+    scale: float
+    threshold: float
+    config: dict[str, Any]
+
+    @property
+    def decoding(self) -> Decoding:
+        paths = column_paths(self.taxonomy, self.stops)
+        return Decoding(paths, len(self.taxonomy.names), np.float32(self.scale), np.float32(self.threshold))
+
+
+def column_paths(taxonomy: Taxonomy, stops: tuple[str, ...]) -> np.ndarray:
+    """`Taxonomy.paths`, followed by the path of each stop."""
+    paths = [path[path >= 0].tolist() for path in taxonomy.paths]
+    return pad(paths + [[*paths[taxonomy.index[name]], len(paths) + n] for n, name in enumerate(stops)])
+
+
+def row_table(buckets: np.ndarray, extractor: Extractor) -> np.ndarray:
+    """The feature row of every hashed id."""
+    rows = np.zeros(extractor.buckets + 1, np.int32)
+    rows[buckets] = np.arange(1, len(buckets) + 1)
+    return rows
+
+
+def score_batch(
+    params: core.Params, kernel: core.Kernel | None, rows: jax.Array, values: jax.Array
+) -> jax.Array:
+    """`[mentions, columns]` scores, by K-WSABIE if there is a kernel."""
+    score = partial(core.score, params) if kernel is None else partial(core.kernel_score, params, kernel)
+    return jax.vmap(score)(rows, values)
+
+
+def decode(scores: jax.Array, decoding: Decoding, decoder: str) -> tuple[jax.Array, jax.Array]:
+    """One mention's path, padded with -1, and the probability of every column."""
+    probabilities = core.type_probabilities(scores * decoding.scale, decoding.paths)
+    evidence = scores if decoder == "top_k" else probabilities
+    path = DECODERS[decoder](evidence, decoding.paths, decoding.threshold)
+    return jnp.where(path < decoding.types, path, -1), probabilities

@@ -1,0 +1,86 @@
+"""The type tree."""
+
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from fgt_jax.errors import FgtError
+from fgt_jax.files import PathLike, read_lines
+
+
+class Taxonomy:
+    """A forest of type names, numbered so that each type comes right before its descendants.
+
+    A name that starts with `/` is a path, and its parent is the path less its last part. Any other
+    name is at the top level, unless `parents` or `separator` places it.
+
+    >>> Taxonomy(["/person/artist", "drug"]).names
+    ('/person', '/person/artist', 'drug')
+    >>> Taxonomy(["person-actor"], separator="-").path("person-actor")
+    ('person', 'person-actor')
+    """
+
+    def __init__(
+        self, names: Iterable[str] = (), parents: Mapping[str, str | None] | None = None, separator: str = ""
+    ) -> None:
+        self._placed, self.separator = dict(parents or {}), separator
+        paths = {name: self.path(name) for given in {*names, *self._placed} for name in self.path(given)}
+        self.names = tuple(sorted(paths, key=paths.__getitem__))
+        self.index = {name: number for number, name in enumerate(self.names)}
+        self.parents = {name: self._parent(name) for name in self.names}
+
+    @classmethod
+    def from_file(cls, file: PathLike | None, separator: str = "") -> "Taxonomy":
+        """Read one type a line. A flat name that is indented goes under the line that it is indented from."""
+        parents: dict[str, str | None] = {}
+        above: list[tuple[int, str]] = []
+        for number, line in enumerate(read_lines(Path(file).expanduser()) if file else (), 1):
+            name = line.strip()
+            if not name or name.startswith("#"):
+                continue
+            if "\t" in name:
+                raise FgtError(f"{file}:{number}: the line has several columns. Give one type a line.")
+            indent = len(line.expandtabs()) - len(line.expandtabs().lstrip())
+            above = [entry for entry in above if entry[0] < indent]
+            parent = above[-1][1] if above and name[0] != "/" else _implied_parent(name, separator)
+            if parents.setdefault(name, parent) != parent:
+                raise FgtError(f"{file}:{number}: {name!r} is in the tree twice. Give each type one parent.")
+            above.append((indent, name))
+        return cls(parents=parents, separator=separator)
+
+    def including(self, names: Iterable[str]) -> "Taxonomy":
+        """This tree with more types."""
+        return Taxonomy(names, self.parents, self.separator)
+
+    def path(self, name: str) -> tuple[str, ...]:
+        """The type's ancestors from the top down, then the type. It need not be in the tree."""
+        path = [name]
+        while (parent := self._parent(path[-1])) is not None:
+            if parent in path:
+                raise FgtError(f"The type {parent!r} is its own ancestor. Remove the cycle from the tree.")
+            path.append(parent)
+        return tuple(reversed(path))
+
+    def with_ancestors(self, names: Iterable[str]) -> frozenset[str]:
+        return frozenset(ancestor for name in names for ancestor in self.path(name))
+
+    @cached_property
+    def paths(self) -> np.ndarray:
+        """`[types, depth]`: each type's path as numbers, padded with -1. The decoders take this."""
+        return pad([[self.index[step] for step in self.path(name)] for name in self.names])
+
+    def _parent(self, name: str) -> str | None:
+        return self._placed[name] if name in self._placed else _implied_parent(name, self.separator)
+
+
+def pad(rows: list[list[int]]) -> np.ndarray:
+    """Lists of type numbers as one array, padded with -1."""
+    width = max(map(len, rows), default=0)
+    return np.array([row + [-1] * (width - len(row)) for row in rows], np.int32)
+
+
+def _implied_parent(name: str, separator: str) -> str | None:
+    mark = "/" if name.startswith("/") else separator
+    return (name.rpartition(mark)[0] or None) if mark else None

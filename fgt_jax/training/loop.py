@@ -1,0 +1,170 @@
+"""`train`: from labelled data to an `EntityTyper`."""
+
+import logging
+import math
+import time
+from collections.abc import Mapping
+from functools import partial
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import optax
+from ml_collections import ConfigDict
+from tqdm.auto import tqdm
+
+from fgt_jax import checkpoint, core
+from fgt_jax.config import load_config
+from fgt_jax.corpus import Data
+from fgt_jax.errors import FgtError
+from fgt_jax.features import Extractor
+from fgt_jax.files import PathLike
+from fgt_jax.inference import EntityTyper
+from fgt_jax.model import Model
+from fgt_jax.taxonomy import Taxonomy
+from fgt_jax.training.optimizer import row_adagrad
+from fgt_jax.training.passes import Passes
+from fgt_jax.training.problem import Problem, make_problem
+from fgt_jax.training.step import TrainState
+from fgt_jax.training.tuning import DEFAULT_SCALE, DEFAULT_THRESHOLDS, Tuned
+
+logger = logging.getLogger(__name__)
+
+# A pass over a small set is a few noisy steps, so patience lasts for at least this many mentions.
+_PATIENCE_MENTIONS = 20_000
+
+
+class _Snapshot(NamedTuple):
+    state: TrainState
+    kernel: core.Kernel | None
+    epoch: int
+    f1: float
+
+
+def train(
+    train: Data,
+    dev: Data | None = None,
+    *,
+    model: PathLike | None = None,
+    config: PathLike | Mapping[str, Any] | ConfigDict | None = None,
+    taxonomy: Taxonomy | PathLike | None = None,
+    optimizer: optax.GradientTransformation | None = None,
+) -> EntityTyper:
+    """Train a typer.
+
+    Args:
+        train: labelled files, or records.
+        dev: the same, for early stopping and the threshold. By default a slice of `train` serves.
+        model: a folder to save the result in.
+        config: a config's name or file, or the settings to change, such as `{"epochs": 5}`.
+        taxonomy: a type tree or its file. Types that it lacks are added from the labels.
+        optimizer: any Optax optimizer, in place of `row_adagrad(config.learning_rate)`.
+    """
+    settings = load_config(config)
+    if model is not None:
+        checkpoint.check_destination(model)
+    if not isinstance(taxonomy, Taxonomy):
+        taxonomy = Taxonomy.from_file(taxonomy)
+    groups = {name: weight for name, weight in settings.features.items() if weight}
+    extractor = Extractor(groups, settings.buckets, settings.damping)
+    problem = make_problem(train, dev, extractor, taxonomy, settings)
+
+    params, kernel, tuned = _fit(problem, settings, optimizer or row_adagrad(settings.learning_rate))
+
+    params, kernel, buckets = _without_unused_rows(params, kernel, problem.buckets)
+    typer = EntityTyper(
+        Model(
+            *(params, kernel, buckets, extractor, problem.taxonomy, problem.stops),
+            *(settings.decoder, tuned.scale, tuned.threshold, settings.to_dict()),
+        )
+    )
+    if model is not None:
+        typer.save(model)
+        logger.info("Saved the model in %s", model)
+    return typer
+
+
+def _fit(
+    problem: Problem, config: ConfigDict, optimizer: optax.GradientTransformation
+) -> tuple[core.Params, core.Kernel | None, Tuned]:
+    random = np.random.default_rng(config.seed)
+    loss = partial(core.warp_loss, divide_by_rank=config.divide_by_rank)
+    keep = (1 - config.dropout) * problem.counts / (problem.counts + config.rare_dropout)
+    run_pass = Passes(problem.data, keep, 1 / (1 - config.dropout), config.batch_size, loss, optimizer)
+    types = random.normal(0, config.init_scale, (len(problem.paths), config.dim)).astype(np.float32)
+    state = jax.jit(partial(_initial_state, len(problem.counts), optimizer))(types)
+
+    epochs = config.epochs or config.max_epochs
+    patience = math.inf if config.epochs else max(config.patience, _PATIENCE_MENTIONS / len(problem.training))
+    # With a kernel, only passes that use it compete for the best state.
+    warmup = min(config.kernel.warmup, epochs - 1) if config.kernel.neighbours else 0
+    best, kernel = None, None
+    for epoch in range(1, epochs + 1):
+        started = time.perf_counter()
+        with tqdm(
+            desc=f"Pass {epoch}", total=len(problem.training), disable=None, delay=1, leave=False
+        ) as bar:
+            state, mean_loss = run_pass(state, kernel, problem.training, random, bar.update)
+        _check_finite(mean_loss, epoch)
+        if config.kernel.neighbours and epoch >= warmup:
+            kernel = _nearest_kernel(state.params, config.kernel.neighbours, config.kernel.floor)
+        f1 = problem.tuner(state.params, kernel).f1 if problem.tuner else 0.0
+        report = f", dev micro F1 {100 * f1:.2f}" if problem.tuner else ""
+        logger.info("Pass %d: loss %.4f%s, %.2f s", epoch, mean_loss, report, time.perf_counter() - started)
+        if epoch > warmup and (best is None or f1 >= best.f1):
+            best = _Snapshot(_copy(state, best.state if best else None), kernel, epoch, f1)
+        if best and epoch - best.epoch >= patience:
+            break
+    assert best is not None
+    state, kernel = best.state, best.kernel
+
+    tuned = Tuned(math.nan, DEFAULT_SCALE, DEFAULT_THRESHOLDS[config.decoder])
+    if problem.tuner:
+        tuned = problem.tuner(state.params, kernel, calibrate=True)
+        logger.info(
+            "Kept pass %d: dev micro F1 %.2f at δ = %.3f", best.epoch, 100 * tuned.f1, tuned.threshold
+        )
+    # The held-out slice has served; now the model learns from it as often as from the rest.
+    for _ in range(best.epoch if len(problem.held_out) else 0):
+        state, _ = run_pass(state, kernel, problem.held_out, random)
+    params = jax.device_get(state.params)
+    _check_finite(float(params.features.sum() + params.types.sum()), best.epoch)
+    return params, kernel, tuned
+
+
+def _initial_state(rows: int, optimizer: optax.GradientTransformation, types: jax.Array) -> TrainState:
+    # Features start at zero, so one that is never updated adds nothing and need not be stored.
+    params = core.Params(jnp.zeros((rows, types.shape[1]), types.dtype), types)
+    return TrainState(params, optimizer.init(params))
+
+
+@partial(jax.jit, donate_argnums=1, keep_unused=True)
+def _copy(state: TrainState, memory: TrainState | None) -> TrainState:
+    """A copy of `state`, written over `memory`: fresh pages cost more than the copying."""
+    return jax.tree.map(jnp.copy, state)
+
+
+@partial(jax.jit, static_argnums=1)
+def _nearest_kernel(params: core.Params, neighbours: int, floor: float) -> core.Kernel:
+    return core.make_kernel(core.top_n_mask(params, neighbours), len(params.features), floor)
+
+
+def _check_finite(value: float, epoch: int) -> None:
+    if not math.isfinite(value):
+        raise FgtError(
+            f"The loss is not finite in pass {epoch}: the steps are too large and the weights overflowed. "
+            "Nothing was saved. Lower config.learning_rate, or the feature weights if you raised them."
+        )
+
+
+def _without_unused_rows(
+    params: core.Params, kernel: core.Kernel | None, buckets: np.ndarray
+) -> tuple[core.Params, core.Kernel | None, np.ndarray]:
+    is_used = params.features.any(axis=1)
+    is_used[0] = True
+    if kernel is not None:
+        neighbours = np.asarray(kernel.neighbours)
+        renumbered = np.where((neighbours >= 0) & is_used[neighbours], is_used.cumsum()[neighbours] - 1, -1)
+        kernel = core.make_kernel(renumbered, int(is_used.sum()), kernel.floor)
+    return params._replace(features=params.features[is_used]), kernel, buckets[is_used[1:]]

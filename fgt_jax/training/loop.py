@@ -24,7 +24,7 @@ from fgt_jax.inference import EntityTyper
 from fgt_jax.model import Model
 from fgt_jax.taxonomy import Taxonomy
 from fgt_jax.training.optimizer import row_adagrad
-from fgt_jax.training.passes import Passes
+from fgt_jax.training.passes import BATCHES_PER_WINDOW, Passes, make_windows
 from fgt_jax.training.problem import Problem, make_problem
 from fgt_jax.training.step import TrainState
 from fgt_jax.training.tuning import DEFAULT_SCALE, DEFAULT_THRESHOLDS, Tuned
@@ -91,7 +91,10 @@ def _fit(
     random = np.random.default_rng(config.seed)
     loss = partial(core.warp_loss, divide_by_rank=config.divide_by_rank)
     keep = (1 - config.dropout) * problem.counts / (problem.counts + config.rare_dropout)
-    run_pass = Passes(problem.data, keep, 1 / (1 - config.dropout), config.batch_size, loss, optimizer)
+    run_pass = Passes(1 / (1 - config.dropout), config.batch_size, loss, optimizer, config.seed)
+    size = config.batch_size * min(BATCHES_PER_WINDOW, -(-len(problem.training) // config.batch_size))
+    training = make_windows(problem.data, random.permutation(problem.training), keep, size)
+    held_out = make_windows(problem.data, random.permutation(problem.held_out), keep, size)
     types = random.normal(0, config.init_scale, (len(problem.paths), config.dim)).astype(np.float32)
     state = jax.jit(partial(_initial_state, len(problem.counts), optimizer))(types)
 
@@ -103,9 +106,10 @@ def _fit(
     for epoch in range(1, epochs + 1):
         started = time.perf_counter()
         with tqdm(
-            desc=f"Pass {epoch}", total=len(problem.training), disable=None, delay=1, leave=False
+            desc=f"Pass {epoch}", total=len(training), disable=None, delay=1, leave=False
         ) as bar:
-            state, mean_loss = run_pass(state, kernel, problem.training, random, bar.update)
+            state, total = run_pass(state, kernel, training, bar.update)
+        mean_loss = total / len(problem.training)
         _check_finite(mean_loss, epoch)
         if config.kernel.neighbours and epoch >= warmup:
             kernel = _nearest_kernel(state.params, config.kernel.neighbours, config.kernel.floor)
@@ -127,7 +131,7 @@ def _fit(
         )
     # The held-out slice has served; now the model learns from it as often as from the rest.
     for _ in range(best.epoch if len(problem.held_out) else 0):
-        state, _ = run_pass(state, kernel, problem.held_out, random)
+        state, _ = run_pass(state, kernel, held_out)
     params = jax.device_get(state.params)
     _check_finite(float(params.features.sum() + params.types.sum()), best.epoch)
     return params, kernel, tuned

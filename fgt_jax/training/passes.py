@@ -6,6 +6,7 @@ scores a window of mentions at once, and makes its batches from those whose loss
 
 from collections.abc import Callable
 from functools import partial
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -16,63 +17,65 @@ from fgt_jax import core
 from fgt_jax.model import score_batch
 from fgt_jax.training.step import Batch, Loss, TrainState, train_step
 
-_BATCHES_PER_WINDOW = 32
-_WINDOWS_PER_CALL = 16  # Between calls the progress bar moves and Ctrl-C is heard.
+BATCHES_PER_WINDOW = 33  # With a power of two, a mention's slots would all fall in one cache set.
+
+
+class Window(NamedTuple):
+    """A `Batch` laid out a slot at a time, which is the order that scoring reads it in."""
+
+    rows: Any  # [slots, mentions]
+    values: Any  # [slots, mentions]
+    keep: Any  # [slots, mentions]: a feature survives dropout if a random byte is at most this.
+    positives: Any  # [mentions, positives]
+
+
+def make_windows(data: Batch, mentions: np.ndarray, keep: np.ndarray, size: int) -> list[Window]:
+    """`mentions`, `size` to a window. `keep[row]` is the chance that a feature survives dropout."""
+    limits = np.ceil(keep * 256 - 1).clip(0).astype(np.uint8)
+    windows = []
+    for start in range(0, len(mentions), size):
+        rows, values, positives = (column[np.resize(mentions[start : start + size], size)] for column in data)
+        positives[len(mentions) - start :] = -1
+        windows.append(jax.device_put(Window(rows.T, values.T, limits.take(rows.T), positives)))
+    return windows
 
 
 class Passes:
-    """Runs passes over any subset of `data`, all through one compiled function.
-
-    `keep[row]` is the chance that a feature survives dropout. Survivors are multiplied by `boost`.
-    """
+    """Runs passes through one compiled function. Features that survive dropout are multiplied by `boost`."""
 
     def __init__(
-        self,
-        data: Batch,
-        keep: np.ndarray,
-        boost: float,
-        batch_size: int,
-        loss: Loss,
-        optimizer: optax.GradientTransformation,
+        self, boost: float, batch_size: int, loss: Loss, optimizer: optax.GradientTransformation, seed: int
     ) -> None:
-        self._count, self._slots = data.rows.shape
-        self._window = batch_size * min(_BATCHES_PER_WINDOW, -(-self._count // batch_size))
-        self._data = jax.device_put((data, np.ceil(keep * 256 - 1).clip(0).astype(np.uint8)[data.rows]))
-        run = partial(_run_windows, boost=boost, batch_size=batch_size, loss=loss, optimizer=optimizer)
+        run = partial(_run_window, boost=boost, batch_size=batch_size, loss=loss, optimizer=optimizer)
         # A GPU adds repeated rows in any order unless it is told not to.
         options = {"xla_gpu_deterministic_ops": True} if jax.default_backend() == "gpu" else None
         self._run = jax.jit(run, donate_argnums=0, compiler_options=options)
+        self._random = np.random.default_rng(seed)
 
     def __call__(
         self,
         state: TrainState,
         kernel: core.Kernel | None,
-        mentions: np.ndarray,
-        random: np.random.Generator,
-        on_progress: Callable[[int], object] = lambda count: None,
+        windows: list[Window],
+        on_window: Callable[[], object] = lambda: None,
     ) -> tuple[TrainState, float]:
-        """One pass over `mentions`. Returns the new state, which consumes the old, and the mean loss."""
-        shuffled, total = random.permutation(mentions), 0.0
-        per_call = self._window * _WINDOWS_PER_CALL
-        for start in range(0, len(shuffled), per_call):
-            part = shuffled[start : start + per_call]
-            order = np.full((_WINDOWS_PER_CALL, self._window), self._count, np.int32)
-            order.ravel()[: len(part)] = part
-            # The windows of a call share their noise; the shuffle still gives each mention a random row of it.
-            noise = random.integers(256, size=(self._window, self._slots), dtype=np.uint8)
-            state, loss = self._run(state, kernel, *self._data, order, -(-len(part) // self._window), noise)
-            total += float(loss)
-            on_progress(len(part))
-        return state, total / len(mentions)
+        """One pass. Returns the new state, which consumes the old, and the summed loss."""
+        losses = []
+        for number in self._random.permutation(len(windows)):
+            shape = windows[number].rows.shape
+            noise = np.frombuffer(self._random.bytes(shape[0] * shape[1]), np.uint8).reshape(shape)
+            order = self._random.permutation(shape[1]).astype(np.int32)
+            state, loss = self._run(state, kernel, windows[number], order, noise)
+            losses.append(loss)
+            on_window()
+        return state, sum(map(float, losses))
 
 
-def _run_windows(
+def _run_window(
     state: TrainState,
     kernel: core.Kernel | None,
-    data: Batch,
-    keep: jax.Array,
+    window: Window,
     order: jax.Array,
-    windows: jax.Array,
     noise: jax.Array,
     *,
     boost: float,
@@ -80,28 +83,21 @@ def _run_windows(
     loss: Loss,
     optimizer: optax.GradientTransformation,
 ) -> tuple[TrainState, jax.Array]:
-    def run_window(number: jax.Array, carry: tuple[TrainState, jax.Array]) -> tuple[TrainState, jax.Array]:
-        state, total = carry
-        window = _take(data, order[number])
-        kept = noise <= keep.at[order[number]].get(mode="clip")
-        window = Batch(window.rows * kept, window.values * kept * boost, window.positives)
-        losses = jax.vmap(loss)(
-            score_batch(state.params, kernel, window.rows, window.values), window.positives
+    kept = noise <= window.keep
+    rows, values = window.rows * kept, window.values * kept * boost
+    losses = jax.vmap(loss)(score_batch(state.params, kernel, rows.T, values.T), window.positives)
+
+    is_useful = losses[order] != 0
+    places = jnp.where(is_useful, is_useful.cumsum() - 1, len(order))
+    queue = jnp.full(len(order), len(order)).at[places].set(order, mode="drop").reshape(-1, batch_size)
+
+    def step(number: jax.Array, state: TrainState) -> TrainState:
+        mentions = queue[number]
+        batch = Batch(
+            rows.take(mentions, axis=1, fill_value=0).T,
+            values.take(mentions, axis=1, fill_value=0).T,
+            window.positives.take(mentions, axis=0, fill_value=-1),
         )
-        is_useful = losses != 0
-        places = jnp.where(is_useful, is_useful.cumsum() - 1, len(losses))
-        queue = jnp.full(len(losses), len(losses)).at[places].set(jnp.arange(len(losses)), mode="drop")
+        return train_step(state, batch, optimizer=optimizer, loss=loss, kernel=kernel)[0]
 
-        def step(number: jax.Array, state: TrainState) -> TrainState:
-            batch = _take(window, queue.reshape(-1, batch_size)[number])
-            return train_step(state, batch, optimizer=optimizer, loss=loss, kernel=kernel)[0]
-
-        return jax.lax.fori_loop(0, -(-is_useful.sum() // batch_size), step, state), total + losses.sum()
-
-    return jax.lax.fori_loop(0, windows, run_window, (state, jnp.zeros(())))
-
-
-def _take(batch: Batch, mentions: jax.Array) -> Batch:
-    """Those mentions of the batch. Numbers past its end give padding."""
-    rows, values, positives = (column.at[mentions].get(mode="clip") for column in batch)
-    return Batch(rows, values, jnp.where((mentions < len(batch.rows))[:, None], positives, -1))
+    return jax.lax.fori_loop(0, -(-is_useful.sum() // batch_size), step, state), losses.sum()

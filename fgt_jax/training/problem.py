@@ -45,6 +45,7 @@ def make_problem(
     counts = np.zeros(extractor.buckets + 1, np.int64)
     np.add.at(counts, examples.ids.ravel(), 1)
     buckets = np.flatnonzero(counts[:-1]).astype(np.int32)
+    buckets = buckets[np.argsort(-counts[buckets], kind="stable")]  # Busy rows share memory pages.
     rows = row_table(buckets, extractor)
 
     def as_batch(examples: Examples) -> Batch:

@@ -8,19 +8,21 @@ if TYPE_CHECKING:
     from fgt_jax.corpus import read
     from fgt_jax.errors import FgtError
     from fgt_jax.evaluation import evaluate
-    from fgt_jax.inference import EntityTyper
+    from fgt_jax.inference.bulk import predict_files
+    from fgt_jax.inference.typer import EntityTyper
     from fgt_jax.taxonomy import Taxonomy
     from fgt_jax.training import train
 
-__all__ = ["EntityTyper", "FgtError", "Taxonomy", "default_config", "evaluate", "read", "train"]
+__all__ = ["EntityTyper", "FgtError", "Taxonomy", "default_config", "evaluate", "predict_files", "read", "train"]
 
 # Imported on first use, so that `fgt --help` loads no JAX and prediction loads no training code.
 _MODULES = {
-    "EntityTyper": "inference",
+    "EntityTyper": "inference.typer",
     "FgtError": "errors",
     "Taxonomy": "taxonomy",
     "default_config": "config",
     "evaluate": "evaluation",
+    "predict_files": "inference.bulk",
     "read": "corpus",
     "train": "training",
 }

@@ -14,7 +14,7 @@ from fgt_jax.errors import FgtError
 from fgt_jax.taxonomy import Taxonomy
 
 if TYPE_CHECKING:
-    from fgt_jax.inference import EntityTyper
+    from fgt_jax.inference.typer import EntityTyper
 
 logger = logging.getLogger(__name__)
 

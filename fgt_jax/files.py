@@ -35,11 +35,12 @@ def expand(files: Files) -> list[Path]:
     return [Path(match) for match in matches]
 
 
-def read_lines(path: Path) -> Iterator[str]:
-    """The lines of a UTF-8 file, plain or compressed, with any line ends turned to LF."""
+@contextlib.contextmanager
+def open_text(path: Path) -> Iterator[IO[str]]:
+    """A UTF-8 file, plain or compressed, with any line ends turned to LF."""
     try:
         with xopen(path, "rt", encoding="utf-8-sig", threads=0) as file:
-            yield from file
+            yield file
     except UnicodeDecodeError:
         raise FgtError(f"{path}: the file is not UTF-8 text. Save it with UTF-8 encoding.") from None
     except (EOFError, LZMAError, zlib.error) as error:

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from fgt_jax.errors import FgtError
-from fgt_jax.files import PathLike, read_lines
+from fgt_jax.files import PathLike, open_text
 
 
 class Taxonomy:
@@ -32,11 +32,13 @@ class Taxonomy:
         self.parents = {name: self._parent(name) for name in self.names}
 
     @classmethod
-    def from_file(cls, file: PathLike | None, separator: str = "") -> "Taxonomy":
+    def from_file(cls, file: PathLike, separator: str = "") -> "Taxonomy":
         """Read one type a line. A flat name that is indented goes under the line that it is indented from."""
         parents: dict[str, str | None] = {}
         above: list[tuple[int, str]] = []
-        for number, line in enumerate(read_lines(Path(file).expanduser()) if file else (), 1):
+        with open_text(Path(file).expanduser()) as stream:
+            lines = list(stream)
+        for number, line in enumerate(lines, 1):
             name = line.strip()
             if not name or name.startswith("#"):
                 continue

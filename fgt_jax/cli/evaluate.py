@@ -25,12 +25,11 @@ def define_flags(values: flags.FlagValues) -> None:
 def run(values: flags.FlagValues) -> None:
     options.require(values, "data")
     options.use_device(values)
-    has_tree = values.taxonomy or values.separator
     scores = fgt_jax.evaluate(
         values.data,
         fgt_jax.EntityTyper.load(values.model) if values.model else None,
         predictions=values.predictions,
-        taxonomy=fgt_jax.Taxonomy.from_file(values.taxonomy, values.separator) if has_tree else None,
+        taxonomy=options.taxonomy(values),
         as_released=values.as_released,
     )
     print(json.dumps(scores) if values.json else format_scores(scores))

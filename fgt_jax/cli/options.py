@@ -6,6 +6,7 @@ from typing import IO, Any
 
 from absl import flags
 
+import fgt_jax
 from fgt_jax.errors import FgtError
 from fgt_jax.files import write_whole
 
@@ -35,6 +36,12 @@ def use_device(values: flags.FlagValues) -> None:
 def define_taxonomy(values: flags.FlagValues) -> None:
     flags.DEFINE_string("taxonomy", None, "A type tree: one type a line, indented under its parent.", values)
     flags.DEFINE_string("separator", "", "What joins the levels of a type name, as in person-actor.", values)
+
+
+def taxonomy(values: flags.FlagValues) -> "fgt_jax.Taxonomy | None":
+    if values.taxonomy:
+        return fgt_jax.Taxonomy.from_file(values.taxonomy, values.separator)
+    return fgt_jax.Taxonomy(separator=values.separator) if values.separator else None
 
 
 def open_output(path: str | None) -> contextlib.AbstractContextManager[IO[Any]]:

@@ -4,11 +4,9 @@ Give types to the mentions in files. One JSON line comes out for each record, in
 """
 
 from absl import flags
-from tqdm import tqdm
 
 import fgt_jax
 from fgt_jax.cli import options
-from fgt_jax.corpus.jsonl import write_jsonl
 
 
 def define_flags(values: flags.FlagValues) -> None:
@@ -17,13 +15,13 @@ def define_flags(values: flags.FlagValues) -> None:
         "input", None, "Files with marked mentions: a comma-separated list; globs work.", values
     )
     flags.DEFINE_string("output", None, "The JSON Lines file to write. Default: standard output.", values)
+    flags.DEFINE_integer("workers", None, "Processes to use. Default: one a core, on large input.", 1, None, values)
     options.define_device(values)
 
 
 def run(values: flags.FlagValues) -> None:
     options.require(values, "model", "input")
     options.use_device(values)
-    records = fgt_jax.EntityTyper.load(values.model).predict(values.input)
+    workers = values.workers or (1 if values.device in ("gpu", "tpu") else None)
     with options.open_output(values.output) as stream:
-        hide = True if stream.isatty() else None
-        write_jsonl(tqdm(records, "Typing", unit=" records", unit_scale=True, disable=hide, delay=1), stream)
+        fgt_jax.predict_files(values.model, values.input, stream, workers=workers, progress=not stream.isatty())

@@ -37,6 +37,6 @@ def run(values: flags.FlagValues) -> None:
     given = (name for name in values if name.startswith("config.") and values[name].present)
     changes = {name.removeprefix("config."): values[name].value for name in given}
     config = load_config(flatten(load_config(values.config)) | changes)
-    taxonomy = fgt_jax.Taxonomy.from_file(values.taxonomy, values.separator)
+    taxonomy = options.taxonomy(values)
     options.use_device(values)
     fgt_jax.train(values.train, values.dev, model=values.model, config=config, taxonomy=taxonomy)

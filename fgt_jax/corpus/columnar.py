@@ -1,19 +1,21 @@
-"""Records as columns: one string, and arrays of offsets into it."""
+"""Records as columns: one array of code points, and arrays of offsets into it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain
+from operator import itemgetter
 
 import numpy as np
 
 from fgt_jax.corpus.records import Record
 
+_END = "\0"  # Follows each token, and each text. Features see it as a space.
+
 
 @dataclass(frozen=True)
 class Corpus:
-    """Many records laid end to end. Tokens are joined by spaces, so all offsets count code points."""
+    """Many records laid end to end. Tokens are joined, so all offsets count code points."""
 
-    text: str
+    points: np.ndarray
     record_starts: np.ndarray  # [records + 1]
     mention_records: np.ndarray  # [mentions]
     mention_starts: np.ndarray
@@ -21,30 +23,30 @@ class Corpus:
 
     @classmethod
     def from_records(cls, records: Sequence[Record]) -> "Corpus":
-        """Lay out records that `check_record` has passed and that have a `mentions` key."""
-        units = [record["tokens"] if "tokens" in record else (record["text"],) for record in records]
-        pieces = list(chain.from_iterable(units))
-        piece_starts = _offsets(np.fromiter(map(len, pieces), np.intp, len(pieces)) + 1)
-        first_piece = _offsets(np.fromiter(map(len, units), np.intp, len(units)))
+        """Lay out records that `check_record` has passed."""
+        units = [
+            record["tokens"] or ("",) if "tokens" in record else (record["text"],) for record in records
+        ]
+        first_piece = np.cumsum([0, *map(len, units)])
+        # Finding the ends in an array is five times as quick as asking each token for its length.
+        points = code_points(_END.join([*map(_END.join, units), ""]))
+        piece_starts = np.append(0, np.flatnonzero(points == ord(_END)) + 1)
+        if len(piece_starts) != first_piece[-1] + 1:  # The text itself holds the mark.
+            piece_starts = np.cumsum([0, *(len(piece) + 1 for unit in units for piece in unit)])
 
-        mentions = [record["mentions"] for record in records]
-        owner = np.repeat(np.arange(len(records)), list(map(len, mentions)))
-        starts = np.array([m["start"] for m in chain.from_iterable(mentions)], np.intp)
-        ends = np.array([m["end"] for m in chain.from_iterable(mentions)], np.intp)
+        mentions = [mention for record in records for mention in record["mentions"]]
+        owner = np.repeat(np.arange(len(records)), [len(record["mentions"]) for record in records])
+        starts, ends = (np.fromiter(map(itemgetter(key), mentions), np.intp) for key in ("start", "end"))
         by_token = np.array(["tokens" in record for record in records], bool)[owner]
         first = first_piece[owner]
         return cls(
-            text=" ".join(pieces) + " ",
+            points=points,
             record_starts=piece_starts[first_piece],
             mention_records=owner,
             mention_starts=piece_starts[first + starts * by_token] + np.where(by_token, 0, starts),
             mention_ends=piece_starts[first + ends * by_token] + np.where(by_token, -1, ends),
         )
 
-    def mention_texts(self) -> list[str]:
-        spans = zip(self.mention_starts.tolist(), self.mention_ends.tolist(), strict=True)
-        return [self.text[start:end] for start, end in spans]
 
-
-def _offsets(lengths: np.ndarray) -> np.ndarray:
-    return np.concatenate([[0], lengths.cumsum()])
+def code_points(text: str) -> np.ndarray:
+    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4")

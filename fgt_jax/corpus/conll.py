@@ -1,17 +1,16 @@
 """CoNLL: a token a line with its tag last, and a blank line between sentences."""
 
-from collections.abc import Iterable, Iterator
-from itertools import chain
+from collections.abc import Iterator
 
 from fgt_jax.corpus.records import Record
 from fgt_jax.errors import FgtError
 
 
-def read_conll(lines: Iterable[str], name: str) -> Iterator[tuple[int, Record]]:
+def read_conll(text: str, name: str, first: int) -> Iterator[tuple[int, Record]]:
     """Each sentence, with the number of its first line."""
     tokens: list[str] = []
     mentions: list[Record] = []
-    for number, line in enumerate(chain(lines, [""]), 1):
+    for number, line in enumerate([*text.split("\n"), ""], first):
         cells = line.split()
         if not cells or cells[0] == "-DOCSTART-":
             if tokens:

@@ -14,9 +14,8 @@ _SAME_AS = dict.fromkeys('"`´‘’‚“”„«»', "'") | dict.fromkeys("‐
 _TABLE = np.zeros(sys.maxunicode + 1, np.uint32)
 
 
-def classify(text: str) -> tuple[np.ndarray, np.ndarray]:
+def classify(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For each code point: its form without case or accent, and its kind."""
-    points = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4")
     entries = _TABLE.take(points)
     if not entries.all():
         for point in set(points[entries == 0].tolist()):

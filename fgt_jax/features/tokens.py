@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from fgt_jax.corpus.columnar import Corpus
+from fgt_jax.corpus.columnar import Corpus, code_points
 from fgt_jax.features import characters
 from fgt_jax.features.hashing import SliceHasher, scramble
 
@@ -19,7 +19,7 @@ def hash_words(words: str) -> np.ndarray:
     """The values that `Tokens.word` has for these space-separated words, sorted."""
     lengths = np.array([len(word) for word in words.split()])
     ends = (lengths + 1).cumsum() - 1
-    return np.sort(scramble(SliceHasher(characters.classify(words)[0])(ends - lengths, ends)))
+    return np.sort(scramble(SliceHasher(characters.classify(code_points(words))[0])(ends - lengths, ends)))
 
 
 def is_among(hashes: np.ndarray, known: np.ndarray) -> np.ndarray:
@@ -46,7 +46,7 @@ class Tokens:
     """
 
     def __init__(self, corpus: Corpus) -> None:
-        chars, kinds = characters.classify(corpus.text)
+        chars, kinds = characters.classify(corpus.points)
         spans = np.array([corpus.mention_starts, corpus.mention_ends])
         records = corpus.record_starts
         silent = np.flatnonzero(kinds == characters.SILENT)

@@ -1,9 +1,7 @@
 """`EntityTyper`: a trained model behind one call."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from itertools import chain
 from typing import Any
 
 import jax
@@ -16,7 +14,9 @@ from fgt_jax.files import PathLike
 from fgt_jax.model import Decoding, Model, decode, row_table, score_batch
 
 # Every call is padded to one of these sizes, so there are two compilations at most.
-_SMALL, _LARGE = 16, 1024
+_SMALL, _LARGE = 16, 496
+
+_Answer = tuple[jax.Array, jax.Array]  # Each mention's last type or -1, and the probabilities along its path.
 
 
 class EntityTyper:
@@ -61,52 +61,45 @@ class EntityTyper:
         records = list(text)
         if records and not isinstance(records[0], dict):
             records = _records(records, spans)
-        return [
-            record
-            for batch in in_batches(read(records))
-            for record in self._annotate(batch, *self._decide(Corpus.from_records(batch)))
-        ]
+        return list(self.predict(records))
 
     def predict(self, data: Data) -> Iterator[Record]:
         """Stream typed records from files or from any iterable of records, in bounded memory."""
-        # One batch is scored on a second thread while this one reads the next and writes the last.
-        with ThreadPoolExecutor(1) as worker:
-            waiting = []
-            for batch in in_batches(read(data)):
-                waiting.append((batch, worker.submit(self._decide, Corpus.from_records(batch))))
-                if len(waiting) > 1:
-                    batch, answer = waiting.pop(0)
-                    yield from self._annotate(batch, *answer.result())
-            for batch, answer in waiting:
-                yield from self._annotate(batch, *answer.result())
+        return self.annotate(read(data))
 
-    def _decide(self, corpus: Corpus) -> tuple[Corpus, np.ndarray, np.ndarray]:
-        """The corpus, with each mention's path and the probabilities along it."""
+    def annotate(self, records: Iterable[Record]) -> Iterator[Record]:
+        """Write types on the records that `fgt_jax.read` gives, in place."""
+        # JAX scores one batch in the background while the next is read.
+        waiting: list[Record] = []
+        answers: list[_Answer] = []
+        for batch in in_batches(records):
+            started = self._decide(Corpus.from_records(batch))
+            yield from self._annotate(waiting, answers)
+            waiting, answers = batch, started
+        yield from self._annotate(waiting, answers)
+
+    def _decide(self, corpus: Corpus) -> list[_Answer]:
         count = len(corpus.mention_starts)
         if not count:
-            return corpus, np.zeros((0, 1), int), np.zeros((0, 1))
+            return []
         size = _SMALL if count <= 8 * _SMALL else _LARGE
-        ids, values = (_in_blocks(array, size) for array in self.model.extractor(corpus))
-        answers = [
-            _predict(*self._arrays, *block, self.model.decoder) for block in zip(ids, values, strict=True)
-        ]
-        paths, probabilities = (np.concatenate(parts)[:count] for parts in zip(*answers, strict=True))
-        return corpus, paths, probabilities
+        ids, values = (_in_blocks(array.T, size) for array in self.model.extractor(corpus))
+        return [_predict(*self._arrays, *block, self.model.decoder) for block in zip(ids, values, strict=True)]
 
-    def _annotate(
-        self, batch: list[Record], corpus: Corpus, paths: np.ndarray, probabilities: np.ndarray
-    ) -> list[Record]:
-        # A type's number is above its ancestors', so the largest on a path names the whole path.
-        labels = map(self._labels.__getitem__, paths.max(axis=1).tolist())
-        scores = probabilities.astype(float).round(4).tolist()
-        given = chain.from_iterable(record["mentions"] for record in batch)
-        typed = (
-            {**mention, "text": text, "labels": list(names), "scores": values[: len(names)]}
-            for mention, text, names, values in zip(
-                given, corpus.mention_texts(), labels, scores, strict=True
-            )
-        )
-        return [{**record, "mentions": [next(typed) for _ in record["mentions"]]} for record in batch]
+    def _annotate(self, batch: list[Record], answers: list[_Answer]) -> list[Record]:
+        if not answers:
+            return batch
+        ends, probabilities = (np.concatenate(parts) for parts in zip(*answers, strict=True))
+        labels = map(self._labels.__getitem__, ends.tolist())
+        typed = zip(labels, probabilities.astype(float).round(4).tolist(), strict=True)
+        for record in batch:
+            tokens = record.get("tokens")
+            for mention, (names, scores) in zip(record["mentions"], typed):  # noqa: B905 (a keyword is slow)
+                span = slice(mention["start"], mention["end"])
+                mention["text"] = record["text"][span] if tokens is None else " ".join(tokens[span])
+                del scores[len(names) :]
+                mention["labels"], mention["scores"] = [*names], scores
+        return batch
 
 
 @partial(jax.jit, static_argnames="decoder")
@@ -118,16 +111,20 @@ def _predict(
     ids: jax.Array,
     values: jax.Array,
     decoder: str,
-) -> tuple[jax.Array, jax.Array]:
-    scores = score_batch(params, kernel, rows[ids], values)
+) -> _Answer:
+    scores = score_batch(params, kernel, rows[ids].T, values.T)
     paths, probabilities = jax.vmap(lambda each: decode(each, decoding, decoder))(scores)
-    return paths, jax.vmap(lambda each, path: each[path])(probabilities, paths)
+    # A type's number is above its ancestors', so the largest on a path names the whole path.
+    return paths.max(axis=1), jax.vmap(lambda each, path: each[path])(probabilities, paths)
 
 
 def _in_blocks(array: np.ndarray, size: int) -> np.ndarray:
-    padded = np.zeros((-(-len(array) // size) * size, array.shape[1]), array.dtype)
-    padded[: len(array)] = array
-    return padded.reshape(-1, size, array.shape[1])
+    """`[slots, mentions]` as `[blocks, slots, size]`, padded with zeros."""
+    blocks = np.zeros((-(-array.shape[1] // size), len(array), size), array.dtype)
+    for number, block in enumerate(blocks):
+        part = array[:, number * size : (number + 1) * size]
+        block[:, : part.shape[1]] = part
+    return blocks
 
 
 def _records(inputs: list[Any], spans: Sequence[Any] | None) -> list[Record]:

@@ -1,8 +1,6 @@
 """Labelled records as the arrays that training runs on."""
 
-import zlib
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 from tqdm.auto import tqdm
@@ -10,6 +8,7 @@ from tqdm.auto import tqdm
 from fgt_jax.corpus import Corpus, Data, in_batches, read
 from fgt_jax.errors import FgtError
 from fgt_jax.features import Extractor
+from fgt_jax.features.hashing import SliceHasher
 from fgt_jax.taxonomy import Taxonomy, pad
 
 
@@ -33,8 +32,7 @@ def load_examples(data: Data, extractor: Extractor, role: str) -> Examples:
             corpus = Corpus.from_records(batch)
             written = [tuple(mention["labels"]) for record in batch for mention in record["mentions"]]
             labels = np.array([label_sets.setdefault(names, len(label_sets)) for names in written], np.int32)
-            texts = (corpus.text[start:end] for start, end in pairwise(corpus.record_starts.tolist()))
-            keys = np.array([zlib.crc32(text.encode(errors="replace")) for text in texts], np.uint32)
+            keys = SliceHasher(corpus.points)(corpus.record_starts[:-1], corpus.record_starts[1:])
             has_type = labels != label_sets.get((), -1)
             columns = (*extractor(corpus), labels, keys[corpus.mention_records])
             parts.append([column[has_type] for column in columns])

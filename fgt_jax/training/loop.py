@@ -20,7 +20,7 @@ from fgt_jax.corpus import Data
 from fgt_jax.errors import FgtError
 from fgt_jax.features import Extractor
 from fgt_jax.files import PathLike
-from fgt_jax.inference import EntityTyper
+from fgt_jax.inference.typer import EntityTyper
 from fgt_jax.model import Model
 from fgt_jax.taxonomy import Taxonomy
 from fgt_jax.training.optimizer import row_adagrad
@@ -65,7 +65,7 @@ def train(
     if model is not None:
         checkpoint.check_destination(model)
     if not isinstance(taxonomy, Taxonomy):
-        taxonomy = Taxonomy.from_file(taxonomy)
+        taxonomy = Taxonomy() if taxonomy is None else Taxonomy.from_file(taxonomy)
     groups = {name: weight for name, weight in settings.features.items() if weight}
     extractor = Extractor(groups, settings.buckets, settings.damping)
     problem = make_problem(train, dev, extractor, taxonomy, settings)

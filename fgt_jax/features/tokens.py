@@ -15,19 +15,18 @@ from fgt_jax.features.hashing import SliceHasher, scramble
 NO_TOKEN = -1  # Indexes the empty token that ends each token array.
 
 
-def hash_words(words: str) -> np.ndarray:
-    """The values that `Tokens.word` has for these space-separated words, sorted."""
+def _word_table(words: str) -> np.ndarray:
+    """A table that holds each word's hash at `hash % size`, and is just large enough for no two to meet."""
     lengths = np.array([len(word) for word in words.split()])
     ends = (lengths + 1).cumsum() - 1
-    return np.sort(scramble(SliceHasher(characters.classify(code_points(words))[0])(ends - lengths, ends)))
+    hashes = scramble(SliceHasher(characters.classify(code_points(words))[0])(ends - lengths, ends))
+    size = next(1 << bits for bits in range(32) if len(set((hashes % (1 << bits)).tolist())) == len(hashes))
+    table = np.full(size, hashes[0])
+    table[hashes % size] = hashes
+    return table
 
 
-def is_among(hashes: np.ndarray, known: np.ndarray) -> np.ndarray:
-    """`np.isin` for a short sorted list, at a fraction of its fixed cost."""
-    return known.take(known.searchsorted(hashes), mode="clip") == hashes
-
-
-_STOP_WORDS = hash_words(
+_STOP_WORDS = _word_table(
     "a also an and are as at be been but by for from had has have he her his in is it its not of on or s "
     "she that the their they this to was were which who with"
 )
@@ -65,7 +64,7 @@ class Tokens:
         later[start] = 0
         pattern = initial.astype(np.uint32) << 8 | np.bitwise_or.reduceat(later, self.start)
         self.shape = np.where(is_symbol, self.word, scramble(pattern))
-        self.is_content = ~(is_symbol | is_among(self.word, _STOP_WORDS))
+        self.is_content = ~is_symbol & (_STOP_WORDS.take(self.word & (len(_STOP_WORDS) - 1)) != self.word)
 
         self.first, self.stop = start.searchsorted(spans)
         bounds = start.searchsorted(records)

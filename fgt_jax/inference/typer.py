@@ -26,7 +26,7 @@ class EntityTyper:
         self.model = model
         rows = row_table(model.buckets, model.extractor)
         self._arrays = jax.device_put((model.params, model.kernel, rows, model.decoding))
-        self._labels = [model.taxonomy.path(name) for name in model.taxonomy.names] + [()]
+        self._labels = [list(model.taxonomy.path(name)) for name in model.taxonomy.names] + [[]]
 
     @classmethod
     def load(cls, path: PathLike) -> "EntityTyper":
@@ -94,11 +94,12 @@ class EntityTyper:
         typed = zip(labels, probabilities.astype(float).round(4).tolist(), strict=True)
         for record in batch:
             tokens = record.get("tokens")
-            for mention, (names, scores) in zip(record["mentions"], typed):  # noqa: B905 (a keyword is slow)
-                span = slice(mention["start"], mention["end"])
-                mention["text"] = record["text"][span] if tokens is None else " ".join(tokens[span])
-                del scores[len(names) :]
-                mention["labels"], mention["scores"] = [*names], scores
+            for mention in record["mentions"]:
+                names, scores = next(typed)
+                start, end = mention["start"], mention["end"]
+                mention["text"] = record["text"][start:end] if tokens is None else " ".join(tokens[start:end])
+                mention["labels"] = names.copy()
+                mention["scores"] = scores if len(scores) == len(names) else scores[: len(names)]
         return batch
 
 

@@ -2,6 +2,8 @@
 
 import zlib
 from dataclasses import dataclass
+from functools import lru_cache
+from itertools import accumulate, pairwise, starmap
 
 import numpy as np
 
@@ -28,15 +30,28 @@ class Extractor:
     def __call__(self, corpus: Corpus) -> tuple[np.ndarray, np.ndarray]:
         """`[mentions, slots]` ids and values. An empty slot has the id `buckets` and the value 0."""
         tokens = Tokens(corpus)
-        salted, weighted = [], []
-        for name, weight in sorted(self.groups.items()):
-            hashes, filled = GROUPS[name](tokens)
-            salted.append(hashes + np.uint32(zlib.crc32(name.encode())))
-            if filled is None:
-                weighted.append(np.full(hashes.shape, weight / len(hashes) ** self.damping, np.float32))
-            else:
-                count = np.maximum(filled.sum(axis=0, dtype=np.float32), 1)
-                weighted.append(filled * (weight / count**self.damping))
-        ids, values = scramble(np.concatenate(salted)), np.concatenate(weighted)
+        groups = tuple(sorted(self.groups.items()))
+        hashes, masks = zip(*(GROUPS[name](tokens) for name, _ in groups), strict=True)
+        salts, full_values, partial = _layout(groups, tuple(map(len, hashes)), self.damping)
+        ids = scramble(np.concatenate(hashes) + salts)
         ids -= ids // self.buckets * self.buckets  # NumPy vectorizes // and not %.
+        values = full_values.repeat(ids.shape[1], axis=1)
+        for filled, (slots, by_count) in zip(masks, partial, strict=True):
+            if filled is not None:
+                np.multiply(filled, by_count.take(np.add.reduce(filled, dtype=np.uint16)), out=values[slots])
         return np.where(values != 0, ids.view(np.int32), self.buckets).T, values.T
+
+
+@lru_cache
+def _layout(
+    groups: tuple[tuple[str, float], ...], sizes: tuple[int, ...], damping: float
+) -> tuple[np.ndarray, np.ndarray, list[tuple[slice, np.ndarray]]]:
+    """Each slot's salt, its value in a full group, and each group's slots and values by feature count."""
+    salts = np.array([zlib.crc32(name.encode()) for name, _ in groups], np.uint32)
+    values = [
+        (weight / np.maximum(np.arange(size + 1), 1) ** damping).astype(np.float32)
+        for (_, weight), size in zip(groups, sizes, strict=True)
+    ]
+    full = np.array([by_count[-1] for by_count in values])
+    slots = starmap(slice, pairwise(accumulate(sizes, initial=0)))
+    return salts.repeat(sizes)[:, None], full.repeat(sizes)[:, None], list(zip(slots, values, strict=True))

@@ -14,7 +14,7 @@ from fgt_jax.files import PathLike
 from fgt_jax.model import Decoding, Model, decode, row_table, score_batch
 
 # Every call is padded to one of these sizes, so there are two compilations at most.
-_SMALL, _LARGE = 16, 496
+_SMALL, _LARGE = 8, 496
 
 _Answer = tuple[jax.Array, jax.Array]  # Each mention's last type or -1, and the probabilities along its path.
 
@@ -82,7 +82,7 @@ class EntityTyper:
         count = len(corpus.mention_starts)
         if not count:
             return []
-        size = _SMALL if count <= 8 * _SMALL else _LARGE
+        size = _SMALL if count <= 6 * _SMALL else _LARGE
         ids, values = (_in_blocks(array.T, size) for array in self.model.extractor(corpus))
         return [_predict(*self._arrays, *block, self.model.decoder) for block in zip(ids, values, strict=True)]
 

@@ -1,6 +1,6 @@
 """A trained model: all that prediction needs, and the function that predicts from feature rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -51,6 +51,18 @@ class Model:
     def decoding(self) -> Decoding:
         paths = column_paths(self.taxonomy, self.stops)
         return Decoding(paths, len(self.taxonomy.names), np.float32(self.scale), np.float32(self.threshold))
+
+    def without_unused_rows(self) -> "Model":
+        """The same predictions from a smaller table: rows of zeros go."""
+        is_used = self.params.features.any(axis=1)
+        is_used[0] = True
+        kernel = self.kernel
+        if kernel is not None:
+            old = np.asarray(kernel.neighbours)
+            new = np.where((old >= 0) & is_used[old], is_used.cumsum()[old] - 1, -1)
+            kernel = core.make_kernel(new, int(is_used.sum()), kernel.floor)
+        params = self.params._replace(features=self.params.features[is_used])
+        return replace(self, params=params, kernel=kernel, buckets=self.buckets[is_used[1:]])
 
 
 def column_paths(taxonomy: Taxonomy, stops: tuple[str, ...]) -> np.ndarray:

@@ -4,6 +4,7 @@ import logging
 import math
 import time
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -24,15 +25,16 @@ from fgt_jax.inference.typer import EntityTyper
 from fgt_jax.model import Model
 from fgt_jax.taxonomy import Taxonomy
 from fgt_jax.training.optimizer import row_adagrad
-from fgt_jax.training.passes import BATCHES_PER_WINDOW, Passes, make_windows
+from fgt_jax.training.passes import Passes
 from fgt_jax.training.problem import Problem, make_problem
 from fgt_jax.training.step import TrainState
 from fgt_jax.training.tuning import DEFAULT_SCALE, DEFAULT_THRESHOLDS, Tuned
 
 logger = logging.getLogger(__name__)
 
-# A pass over a small set is a few noisy steps, so patience lasts for at least this many mentions.
-_PATIENCE_MENTIONS = 20_000
+# A pass over a small set is a few noisy steps, so states are judged over at least this many mentions.
+_SETTLING_MENTIONS = 20_000
+_PASSES_WITHOUT_DEV = 5
 
 
 class _Snapshot(NamedTuple):
@@ -40,6 +42,13 @@ class _Snapshot(NamedTuple):
     kernel: core.Kernel | None
     epoch: int
     f1: float
+
+
+class _Schedule(NamedTuple):
+    last: int  # No pass comes after this one.
+    first_kept: int  # Earlier passes do not compete for the best state.
+    patience: float
+    kernel_after: float
 
 
 def train(
@@ -72,13 +81,11 @@ def train(
 
     params, kernel, tuned = _fit(problem, settings, optimizer or row_adagrad(settings.learning_rate))
 
-    params, kernel, buckets = _without_unused_rows(params, kernel, problem.buckets)
-    typer = EntityTyper(
-        Model(
-            *(params, kernel, buckets, extractor, problem.taxonomy, problem.stops),
-            *(settings.decoder, tuned.scale, tuned.threshold, settings.to_dict()),
-        )
+    trained = Model(
+        *(params, kernel, problem.buckets, extractor, problem.taxonomy, problem.stops),
+        *(settings.decoder, tuned.scale, tuned.threshold, settings.to_dict()),
     )
+    typer = EntityTyper(trained.without_unused_rows())
     if model is not None:
         typer.save(model)
         logger.info("Saved the model in %s", model)
@@ -89,52 +96,55 @@ def _fit(
     problem: Problem, config: ConfigDict, optimizer: optax.GradientTransformation
 ) -> tuple[core.Params, core.Kernel | None, Tuned]:
     random = np.random.default_rng(config.seed)
-    loss = partial(core.warp_loss, divide_by_rank=config.divide_by_rank)
-    keep = (1 - config.dropout) * problem.counts / (problem.counts + config.rare_dropout)
-    run_pass = Passes(1 / (1 - config.dropout), config.batch_size, loss, optimizer, config.seed)
-    size = config.batch_size * min(BATCHES_PER_WINDOW, -(-len(problem.training) // config.batch_size))
-    training = make_windows(problem.data, random.permutation(problem.training), keep, size)
-    held_out = make_windows(problem.data, random.permutation(problem.held_out), keep, size)
     types = random.normal(0, config.init_scale, (len(problem.paths), config.dim)).astype(np.float32)
-    state = jax.jit(partial(_initial_state, len(problem.counts), optimizer))(types)
+    state = jax.jit(partial(_initial_state, len(problem.buckets) + 1, optimizer))(types)
+    run_pass = Passes(config, optimizer, random)
+    schedule, best, kernel = _schedule(problem, config), None, None
 
-    epochs = config.epochs or config.max_epochs
-    patience = math.inf if config.epochs else max(config.patience, _PATIENCE_MENTIONS / len(problem.training))
-    # With a kernel, only passes that use it compete for the best state.
-    warmup = min(config.kernel.warmup, epochs - 1) if config.kernel.neighbours else 0
-    best, kernel = None, None
-    for epoch in range(1, epochs + 1):
-        started = time.perf_counter()
-        with tqdm(
-            desc=f"Pass {epoch}", total=len(training), disable=None, delay=1, leave=False
-        ) as bar:
-            state, total = run_pass(state, kernel, training, bar.update)
-        mean_loss = total / len(problem.training)
-        _check_finite(mean_loss, epoch)
-        if config.kernel.neighbours and epoch >= warmup:
-            kernel = _nearest_kernel(state.params, config.kernel.neighbours, config.kernel.floor)
-        f1 = problem.tuner(state.params, kernel).f1 if problem.tuner else 0.0
-        report = f", dev micro F1 {100 * f1:.2f}" if problem.tuner else ""
-        logger.info("Pass %d: loss %.4f%s, %.2f s", epoch, mean_loss, report, time.perf_counter() - started)
-        if epoch > warmup and (best is None or f1 >= best.f1):
-            best = _Snapshot(_copy(state, best.state if best else None), kernel, epoch, f1)
-        if best and epoch - best.epoch >= patience:
-            break
+    with ThreadPoolExecutor(1) as other_core:
+        if problem.tuner:
+            other_core.submit(problem.tuner.compile, jax.eval_shape(lambda: state.params))
+        for epoch in range(1, schedule.last + 1):
+            started = time.perf_counter()
+            with tqdm(desc=f"Pass {epoch}", total=len(problem.training), disable=None, delay=1, leave=False) as bar:
+                state, loss = run_pass(state, kernel, problem.training, bar.update)
+            _check_finite(loss, epoch)
+            if epoch >= schedule.kernel_after:
+                kernel = _nearest_kernel(state.params, config.kernel.neighbours, config.kernel.floor)
+            f1 = problem.tuner(state.params, kernel).f1 if problem.tuner else 0.0
+            report = f"loss {loss / problem.count:.4f}" + (f", dev micro F1 {100 * f1:.2f}" if problem.tuner else "")
+            logger.info("Pass %d: %s, %.2f s", epoch, report, time.perf_counter() - started)
+            if epoch >= schedule.first_kept and (best is None or f1 > best.f1):
+                best = _Snapshot(_copy(state, best.state if best else None), kernel, epoch, f1)
+            if best and epoch - best.epoch >= schedule.patience:
+                break
     assert best is not None
     state, kernel = best.state, best.kernel
 
     tuned = Tuned(math.nan, DEFAULT_SCALE, DEFAULT_THRESHOLDS[config.decoder])
     if problem.tuner:
         tuned = problem.tuner(state.params, kernel, calibrate=True)
-        logger.info(
-            "Kept pass %d: dev micro F1 %.2f at δ = %.3f", best.epoch, 100 * tuned.f1, tuned.threshold
-        )
+        logger.info("Kept pass %d: dev micro F1 %.2f at δ = %.3f", best.epoch, 100 * tuned.f1, tuned.threshold)
     # The held-out slice has served; now the model learns from it as often as from the rest.
-    for _ in range(best.epoch if len(problem.held_out) else 0):
-        state, _ = run_pass(state, kernel, held_out)
+    for _ in range(best.epoch):
+        state, _ = run_pass(state, kernel, problem.held_out)
     params = jax.device_get(state.params)
     _check_finite(float(params.features.sum() + params.types.sum()), best.epoch)
     return params, kernel, tuned
+
+
+def _schedule(problem: Problem, config: ConfigDict) -> _Schedule:
+    settling = math.ceil(_SETTLING_MENTIONS / problem.count)
+    last = config.epochs or config.max_epochs
+    if not (config.epochs or problem.tuner):
+        last = min(last, max(_PASSES_WITHOUT_DEV, settling))
+    warmup = min(config.kernel.warmup, last - 1) if config.kernel.neighbours else 0
+    return _Schedule(
+        last=last,
+        first_kept=min(max(settling, warmup + 1), last) if problem.tuner else last,
+        patience=math.inf if config.epochs else max(config.patience, settling),
+        kernel_after=warmup if config.kernel.neighbours else math.inf,
+    )
 
 
 def _initial_state(rows: int, optimizer: optax.GradientTransformation, types: jax.Array) -> TrainState:
@@ -160,15 +170,3 @@ def _check_finite(value: float, epoch: int) -> None:
             f"The loss is not finite in pass {epoch}: the steps are too large and the weights overflowed. "
             "Nothing was saved. Lower config.learning_rate, or the feature weights if you raised them."
         )
-
-
-def _without_unused_rows(
-    params: core.Params, kernel: core.Kernel | None, buckets: np.ndarray
-) -> tuple[core.Params, core.Kernel | None, np.ndarray]:
-    is_used = params.features.any(axis=1)
-    is_used[0] = True
-    if kernel is not None:
-        neighbours = np.asarray(kernel.neighbours)
-        renumbered = np.where((neighbours >= 0) & is_used[neighbours], is_used.cumsum()[neighbours] - 1, -1)
-        kernel = core.make_kernel(renumbered, int(is_used.sum()), kernel.floor)
-    return params._replace(features=params.features[is_used]), kernel, buckets[is_used[1:]]

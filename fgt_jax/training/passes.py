@@ -12,12 +12,13 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import optax
+from ml_collections import ConfigDict
 
 from fgt_jax import core
 from fgt_jax.model import score_batch
 from fgt_jax.training.step import Batch, Loss, TrainState, train_step
 
-BATCHES_PER_WINDOW = 33  # With a power of two, a mention's slots would all fall in one cache set.
+_BATCHES_PER_WINDOW = 33  # With a power of two, a mention's slots would all fall in one cache set.
 
 
 class Window(NamedTuple):
@@ -29,28 +30,36 @@ class Window(NamedTuple):
     positives: Any  # [mentions, positives]
 
 
-def make_windows(data: Batch, mentions: np.ndarray, keep: np.ndarray, size: int) -> list[Window]:
-    """`mentions`, `size` to a window. `keep[row]` is the chance that a feature survives dropout."""
+def make_windows(data: Batch, parts: list[np.ndarray], counts: np.ndarray, config: ConfigDict) -> list[list[Window]]:
+    """The windows of each part of `data`, all of one size. `counts` says how often each row occurs."""
+    size = config.batch_size * min(_BATCHES_PER_WINDOW, -(-len(data.rows) // config.batch_size))
+    # Rare features are dropped most, since new text will have others in their place.
+    keep = (1 - config.dropout) * counts / (counts + config.rare_dropout)
     limits = np.ceil(keep * 256 - 1).clip(0).astype(np.uint8)
-    windows = []
-    for start in range(0, len(mentions), size):
-        rows, values, positives = (column[np.resize(mentions[start : start + size], size)] for column in data)
-        positives[len(mentions) - start :] = -1
-        windows.append(jax.device_put(Window(rows.T, values.T, limits.take(rows.T), positives)))
-    return windows
+
+    def window(mentions: np.ndarray) -> Window:
+        rows, values, positives = (column[np.resize(mentions, size)] for column in data)
+        positives[len(mentions) :] = -1
+        return jax.device_put(Window(rows.T, values.T, limits.take(rows.T), positives))
+
+    return [[window(part[start : start + size]) for start in range(0, len(part), size)] for part in parts]
 
 
 class Passes:
-    """Runs passes through one compiled function. Features that survive dropout are multiplied by `boost`."""
+    """Runs passes over any windows of one size, all through one compiled function."""
 
-    def __init__(
-        self, boost: float, batch_size: int, loss: Loss, optimizer: optax.GradientTransformation, seed: int
-    ) -> None:
-        run = partial(_run_window, boost=boost, batch_size=batch_size, loss=loss, optimizer=optimizer)
+    def __init__(self, config: ConfigDict, optimizer: optax.GradientTransformation, random: np.random.Generator) -> None:
+        run = partial(
+            _run_window,
+            boost=1 / (1 - config.dropout),
+            batch_size=config.batch_size,
+            loss=partial(core.warp_loss, divide_by_rank=config.divide_by_rank),
+            optimizer=optimizer,
+        )
         # A GPU adds repeated rows in any order unless it is told not to.
         options = {"xla_gpu_deterministic_ops": True} if jax.default_backend() == "gpu" else None
         self._run = jax.jit(run, donate_argnums=0, compiler_options=options)
-        self._random = np.random.default_rng(seed)
+        self._random = random
 
     def __call__(
         self,

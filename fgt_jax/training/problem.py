@@ -12,23 +12,23 @@ from fgt_jax.features.hashing import scramble
 from fgt_jax.model import column_paths, row_table
 from fgt_jax.taxonomy import Taxonomy
 from fgt_jax.training.examples import Examples, find_stops, load_examples, positive_columns
+from fgt_jax.training.passes import Window, make_windows
 from fgt_jax.training.step import Batch
 from fgt_jax.training.tuning import Tuner
 
 logger = logging.getLogger(__name__)
 
 # A smaller slice tunes worse than the defaults do; a larger one tunes no better.
-_FEWEST_HELD_OUT, _MOST_HELD_OUT = 20, 5000
+_FEWEST_HELD_OUT, _MOST_HELD_OUT = 50, 5000
 
 
 @dataclass(frozen=True)
 class Problem:
-    data: Batch
-    training: np.ndarray  # Mentions of `data`.
-    held_out: np.ndarray  # The others.
+    training: list[Window]
+    count: int  # The mentions in them.
+    held_out: list[Window]
     tuner: Tuner | None
     buckets: np.ndarray  # The hashed id of each feature row, from row 1.
-    counts: np.ndarray  # How often each row occurs.
     taxonomy: Taxonomy
     stops: tuple[str, ...]
     paths: np.ndarray
@@ -67,9 +67,9 @@ def make_problem(
         tuner = Tuner(dev_batch, int(sizes[labels].sum()), paths, len(taxonomy.names), config.decoder)
     else:
         logger.info("No dev data, and none held out: δ keeps its default")
-    return Problem(
-        data, training, held_out, tuner, buckets, np.append(1, counts[buckets]), taxonomy, stops, paths
-    )
+    parts = list(map(np.random.default_rng(config.seed).permutation, (training, held_out)))
+    windows = make_windows(data, parts, np.append(1, counts[buckets]), config)
+    return Problem(windows[0], len(training), windows[1], tuner, buckets, taxonomy, stops, paths)
 
 
 def _split(text_keys: np.ndarray, share: float, seed: int) -> tuple[np.ndarray, np.ndarray]:

@@ -53,6 +53,10 @@ class Tuner:
         best = np.lexsort((np.abs(candidates - default), -f1))[0]
         return Tuned(float(f1[best]), scale, float(candidates[best]))
 
+    def compile(self, params: core.Params) -> None:
+        """Get ready for parameters of these shapes. Their values are not read."""
+        _decode_fully.lower(params, None, self._decoding, self._blocks[0], self._decoder).compile()
+
     def _run(self, params: core.Params, kernel: core.Kernel | None, scale: float) -> list[np.ndarray]:
         decoding = self._decoding._replace(scale=scale)
         parts = [_decode_fully(params, kernel, decoding, block, self._decoder) for block in self._blocks]

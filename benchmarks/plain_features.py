@@ -2,7 +2,7 @@
 
 import re
 
-_STOP_WORDS = frozenset(
+STOP_WORDS = frozenset(
     "a also an and are as at be been but by for from had has have he her his in is it its not of on or s "  # noqa: SIM905
     "she that the their they this to was were which who with".split()
 )
@@ -15,7 +15,7 @@ _REPEATS = re.compile(r"(.)\1+")
 def features(tokens: list[str], spans: list[tuple[int, int]]) -> list[str]:
     """A line of space-separated features for each span. What the spans share is worked out once."""
     lower = ["<s>", "<s>", *(token.lower() for token in tokens), "</s>", "</s>"]
-    content = ["b=" + word if word.isalnum() and word not in _STOP_WORDS else "" for word in lower[2:-2]]
+    content = ["b=" + word if word.isalnum() and word not in STOP_WORDS else "" for word in lower[2:-2]]
     lines = []
     for start, end in spans:
         words = lower[start + 2 : end + 2]

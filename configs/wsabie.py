@@ -15,6 +15,7 @@ def get_config() -> ConfigDict:
     paper = {"head", "non_head", "characters", "shape", "context"}
     config.features = {name: float(name in paper) for name in config.features}
     config.dim = 50
+    config.learning_rate = 0.02
     config.divide_by_rank = False
     config.decoder = "top_k"
     return config

@@ -13,7 +13,16 @@ if TYPE_CHECKING:
     from fgt_jax.taxonomy import Taxonomy
     from fgt_jax.training import train
 
-__all__ = ["EntityTyper", "FgtError", "Taxonomy", "default_config", "evaluate", "predict_files", "read", "train"]
+__all__ = [
+    "EntityTyper",
+    "FgtError",
+    "Taxonomy",
+    "default_config",
+    "evaluate",
+    "predict_files",
+    "read",
+    "train",
+]
 
 # Imported on first use, so that `fgt --help` loads no JAX and prediction loads no training code.
 _MODULES = {

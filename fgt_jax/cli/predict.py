@@ -15,7 +15,9 @@ def define_flags(values: flags.FlagValues) -> None:
         "input", None, "Files with marked mentions: a comma-separated list; globs work.", values
     )
     flags.DEFINE_string("output", None, "The JSON Lines file to write. Default: standard output.", values)
-    flags.DEFINE_integer("workers", None, "Processes to use. Default: one a core, on large input.", 1, None, values)
+    flags.DEFINE_integer(
+        "workers", None, "Processes to use. Default: one a core, on large input.", 1, None, values
+    )
     options.define_device(values)
 
 
@@ -24,4 +26,6 @@ def run(values: flags.FlagValues) -> None:
     options.use_device(values)
     workers = values.workers or (1 if values.device in ("gpu", "tpu") else None)
     with options.open_output(values.output) as stream:
-        fgt_jax.predict_files(values.model, values.input, stream, workers=workers, progress=not stream.isatty())
+        fgt_jax.predict_files(
+            values.model, values.input, stream, workers=workers, progress=not stream.isatty()
+        )

@@ -20,9 +20,10 @@ class Kernel(NamedTuple):
 
 
 def top_n_mask(params: Params, n: int, *, block: int = 8192) -> Int[Array, "types n"]:
-    """For each type, the `n` feature rows nearest to it by cosine, nearest first.
+    """For each type, the `n` feature rows with the largest inner product, largest first.
 
-    Rows of zeros have no direction and are nobody's neighbour; -1 fills a list that falls short.
+    The paper names no similarity. By cosine the nearest are features seen once, which say little.
+    Rows of zeros are nobody's neighbour; -1 fills a list that falls short.
     Rows are compared `block` at a time, so memory is `types × (block + n)`.
     """
     table, types = jnp.asarray(params.features), jnp.asarray(params.types)
@@ -31,8 +32,7 @@ def top_n_mask(params: Params, n: int, *, block: int = 8192) -> Int[Array, "type
     def merge(best: tuple[Array, Array], first: Array) -> tuple[tuple[Array, Array], None]:
         ids = first + jnp.arange(block)
         rows = table.at[ids].get(mode="fill", fill_value=0)
-        norms = jnp.linalg.norm(rows, axis=1)[None]
-        similarity = jnp.where(norms > 0, types @ rows.T / jnp.where(norms > 0, norms, 1), -jnp.inf)
+        similarity = jnp.where(rows.any(axis=1)[None], types @ rows.T, -jnp.inf)
         similarity, place = jax.lax.top_k(jnp.concatenate([best[0], similarity], axis=1), n)
         kept = jnp.take_along_axis(best[1], jnp.minimum(place, n - 1), axis=1)
         return (similarity, jnp.where(place < n, kept, first + place - n)), None

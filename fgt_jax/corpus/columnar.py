@@ -24,9 +24,7 @@ class Corpus:
     @classmethod
     def from_records(cls, records: Sequence[Record]) -> "Corpus":
         """Lay out records that `check_record` has passed."""
-        units = [
-            record["tokens"] or ("",) if "tokens" in record else (record["text"],) for record in records
-        ]
+        units = [record["tokens"] or ("",) if "tokens" in record else (record["text"],) for record in records]
         first_piece = np.cumsum([0, *map(len, units)])
         # Finding the ends in an array is five times as quick as asking each token for its length.
         points = code_points(_END.join([*map(_END.join, units), ""]))

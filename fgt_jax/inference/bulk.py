@@ -40,7 +40,9 @@ def predict_files(
         results = _in_processes(model, chunks, workers)
     else:
         results = map(partial(_type_chunk, fgt_jax.EntityTyper.load(model)), chunks)
-    with tqdm(desc="Typing", unit=" records", unit_scale=True, disable=None if progress else True, delay=1) as bar:
+    with tqdm(
+        desc="Typing", unit=" records", unit_scale=True, disable=None if progress else True, delay=1
+    ) as bar:
         for count, lines in results:
             output.write(lines)
             bar.update(count)
@@ -62,7 +64,9 @@ def _in_processes(model: PathLike, chunks: Iterable[Chunk], workers: int) -> Ite
                 yield waiting.popleft().result()
         yield from (future.result() for future in waiting)
     except BrokenExecutor:
-        raise FgtError("A worker process was killed, perhaps for lack of memory. Use fewer workers.") from None
+        raise FgtError(
+            "A worker process was killed, perhaps for lack of memory. Use fewer workers."
+        ) from None
     finally:
         pool.shutdown(cancel_futures=True)
 

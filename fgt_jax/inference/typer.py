@@ -84,7 +84,9 @@ class EntityTyper:
             return []
         size = _SMALL if count <= 6 * _SMALL else _LARGE
         ids, values = (_in_blocks(array.T, size) for array in self.model.extractor(corpus))
-        return [_predict(*self._arrays, *block, self.model.decoder) for block in zip(ids, values, strict=True)]
+        return [
+            _predict(*self._arrays, *block, self.model.decoder) for block in zip(ids, values, strict=True)
+        ]
 
     def _annotate(self, batch: list[Record], answers: list[_Answer]) -> list[Record]:
         if not answers:

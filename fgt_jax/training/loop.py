@@ -106,13 +106,17 @@ def _fit(
             other_core.submit(problem.tuner.compile, jax.eval_shape(lambda: state.params))
         for epoch in range(1, schedule.last + 1):
             started = time.perf_counter()
-            with tqdm(desc=f"Pass {epoch}", total=len(problem.training), disable=None, delay=1, leave=False) as bar:
+            with tqdm(
+                desc=f"Pass {epoch}", total=len(problem.training), disable=None, delay=1, leave=False
+            ) as bar:
                 state, loss = run_pass(state, kernel, problem.training, bar.update)
             _check_finite(loss, epoch)
             if epoch >= schedule.kernel_after:
                 kernel = _nearest_kernel(state.params, config.kernel.neighbours, config.kernel.floor)
             f1 = problem.tuner(state.params, kernel).f1 if problem.tuner else 0.0
-            report = f"loss {loss / problem.count:.4f}" + (f", dev micro F1 {100 * f1:.2f}" if problem.tuner else "")
+            report = f"loss {loss / problem.count:.4f}" + (
+                f", dev micro F1 {100 * f1:.2f}" if problem.tuner else ""
+            )
             logger.info("Pass %d: %s, %.2f s", epoch, report, time.perf_counter() - started)
             if epoch >= schedule.first_kept and (best is None or f1 > best.f1):
                 best = _Snapshot(_copy(state, best.state if best else None), kernel, epoch, f1)
@@ -124,7 +128,9 @@ def _fit(
     tuned = Tuned(math.nan, DEFAULT_SCALE, DEFAULT_THRESHOLDS[config.decoder])
     if problem.tuner:
         tuned = problem.tuner(state.params, kernel, calibrate=True)
-        logger.info("Kept pass %d: dev micro F1 %.2f at δ = %.3f", best.epoch, 100 * tuned.f1, tuned.threshold)
+        logger.info(
+            "Kept pass %d: dev micro F1 %.2f at δ = %.3f", best.epoch, 100 * tuned.f1, tuned.threshold
+        )
     # The held-out slice has served; now the model learns from it as often as from the rest.
     for _ in range(best.epoch):
         state, _ = run_pass(state, kernel, problem.held_out)

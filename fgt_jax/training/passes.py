@@ -30,7 +30,9 @@ class Window(NamedTuple):
     positives: Any  # [mentions, positives]
 
 
-def make_windows(data: Batch, parts: list[np.ndarray], counts: np.ndarray, config: ConfigDict) -> list[list[Window]]:
+def make_windows(
+    data: Batch, parts: list[np.ndarray], counts: np.ndarray, config: ConfigDict
+) -> list[list[Window]]:
     """The windows of each part of `data`, all of one size. `counts` says how often each row occurs."""
     size = config.batch_size * min(_BATCHES_PER_WINDOW, -(-len(data.rows) // config.batch_size))
     # Rare features are dropped most, since new text will have others in their place.
@@ -48,7 +50,9 @@ def make_windows(data: Batch, parts: list[np.ndarray], counts: np.ndarray, confi
 class Passes:
     """Runs passes over any windows of one size, all through one compiled function."""
 
-    def __init__(self, config: ConfigDict, optimizer: optax.GradientTransformation, random: np.random.Generator) -> None:
+    def __init__(
+        self, config: ConfigDict, optimizer: optax.GradientTransformation, random: np.random.Generator
+    ) -> None:
         run = partial(
             _run_window,
             boost=1 / (1 - config.dropout),

@@ -1,0 +1,29 @@
+"""Run the benchmarks, and write their tables into docs/benchmarks.md.
+
+python -m benchmarks --data=DIR [--only=accuracy,training,prediction]
+"""
+
+import tempfile
+from pathlib import Path
+
+from absl import app, flags
+
+from benchmarks import accuracy, measuring, speed
+
+_SECTIONS = {"accuracy": accuracy.measure, "training": speed.training, "prediction": speed.prediction}
+_DATA = flags.DEFINE_string("data", None, "The folder that holds fewnerd/.", required=True)
+_ONLY = flags.DEFINE_list("only", list(_SECTIONS), "The sections to measure.")
+_ROUNDS = flags.DEFINE_integer("rounds", 3, "How often each command is timed.", lower_bound=1)
+flags.register_validator("only", lambda names: set(names) <= set(_SECTIONS), f"choose from {list(_SECTIONS)}")
+
+
+def main(_: list[str]) -> None:
+    for section in _ONLY.value:
+        with tempfile.TemporaryDirectory() as scratch:
+            measuring.publish(
+                section, _SECTIONS[section](Path(_DATA.value).resolve(), Path(scratch), _ROUNDS.value)
+            )
+
+
+if __name__ == "__main__":
+    app.run(main)

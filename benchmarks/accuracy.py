@@ -1,0 +1,155 @@
+"""Accuracy on Few-NERD, and the time that each system takes to reach the best peer's."""
+
+import contextlib
+from collections.abc import Iterator
+from itertools import product
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import jax
+import numpy as np
+from scipy import sparse, special
+from tqdm import tqdm
+
+import fgt_jax
+from benchmarks import measuring
+from benchmarks.peers import PEERS, feature_lines
+from fgt_jax import core
+from fgt_jax.config import load_config
+from fgt_jax.corpus import Corpus, Record
+from fgt_jax.corpus.jsonl import encode_jsonl
+
+_GRIDS = {
+    "fastText": list(product([0.1, 0.25, 0.5, 1.0], [3, 5, 10, 20])),
+    "LightFM": list(product([0.01, 0.03, 0.1], [2, 4, 8])),
+}
+_SEEDS = (0, 1, 2)
+_MEASURES = ("strict", "macro_f1", "micro_f1")
+_Splits = dict[str, list[Record]]
+
+
+class _Trial(NamedTuple):
+    dev_f1: float
+    rate: float
+    epochs: int
+    test_scores: list[float]  # Read only for the trial that wins on dev.
+
+
+def measure(data: Path, scratch: Path, rounds: int) -> str:
+    splits = {
+        name: list(fgt_jax.read(data / "fewnerd" / f"{name}.conll.gz")) for name in ("train", "dev", "test")
+    }
+    rows = []
+    for config in ("k_wsabie", "wsabie", "default"):
+        runs = []
+        for seed in _SEEDS:
+            settings = load_config(config)
+            settings.seed = seed
+            typer = fgt_jax.train(splits["train"], config=settings)
+            dev, test = (fgt_jax.evaluate(splits[name], typer) for name in ("dev", "test"))
+            runs.append([dev["micro_f1"], *map(test.__getitem__, _MEASURES)])
+        seeds = ", ".join(_percent([run[-1] for run in runs]))
+        rows.insert(0, [f"fgt-jax, `{config}`", f"seeds give {seeds}", *_percent(np.mean(runs, axis=0))])
+
+    trials = {}
+    for name, kind in product(PEERS, ("our", "plain")):
+        features = {split: _features(records, typer, name, kind) for split, records in splits.items()}
+        trials[name, kind] = list(_tune(name, features, splits, typer.model.taxonomy))
+        best = max(trials[name, kind])
+        setting = f"rate {best.rate}, {best.epochs} passes"
+        rows.append([f"{name}, {kind} features", setting, *_percent([best.dev_f1, *best.test_scores])])
+    header = ["System", "Run", "Dev micro F1", "Test strict", "Test macro F1", "Test micro F1"]
+    return measuring.table(header, rows) + "\n" + _race(splits, trials, scratch, rounds)
+
+
+def _features(records: list[Record], typer: fgt_jax.EntityTyper, name: str, kind: str) -> Any:
+    if kind == "plain":
+        return feature_lines(records)
+    ids, values = typer.model.extractor(Corpus.from_records(records))
+    if name == "fastText":  # It takes no values.
+        return [
+            " ".join(map(str, row[filled].tolist())) for row, filled in zip(ids, values != 0, strict=True)
+        ]
+    places = np.nonzero(values)
+    return sparse.csr_matrix(
+        (values[places], (places[0], ids[places])), (len(ids), typer.model.extractor.buckets)
+    )
+
+
+def _tune(
+    name: str, features: dict[str, Any], splits: _Splits, taxonomy: fgt_jax.Taxonomy
+) -> Iterator[_Trial]:
+    """Each setting of the grid, decoded by our back-off with the scale and δ that are best on dev."""
+    labels = {
+        split: [max(mention["labels"], key=len) for record in records for mention in record["mentions"]]
+        for split, records in splits.items()
+    }
+
+    def with_ancestors(names: list[str]) -> np.ndarray:
+        paths = map(taxonomy.path, names)
+        return np.array([[each in path for each in taxonomy.names] for path in paths])
+
+    gold = {split: with_ancestors(labels[split]) for split in ("dev", "test")}
+    decode = jax.jit(jax.vmap(core.decode_best_path, (0, None, None)))
+    marks = np.eye(len(taxonomy.names) + 1, len(taxonomy.names), dtype=bool)  # The row of -1 is empty.
+
+    def evaluate(probabilities: np.ndarray, threshold: float, split: str) -> list[float]:
+        pair = marks[decode(probabilities, taxonomy.paths, threshold)].any(axis=1), gold[split]
+        return [core.strict(*pair), core.loose_macro(*pair).f1, core.loose_micro(*pair).f1]
+
+    for rate, epochs in tqdm(_GRIDS[name], f"Tuning {name}", disable=None):
+        with contextlib.suppress(RuntimeError):  # fastText sometimes meets a NaN.
+            model = PEERS[name]()
+            model.fit(features["train"], labels["train"], rate, epochs)
+            dev, test, up = (
+                model.scores(features["dev"]),
+                model.scores(features["test"]),
+                with_ancestors(model.types),
+            )
+            by_scale = {scale: special.softmax(dev * scale, axis=1) @ up for scale in (0.5, 1, 2, 4)}
+            f1, scale, threshold = max(
+                (evaluate(by_scale[scale], threshold, "dev")[-1], scale, threshold)
+                for scale, threshold in product(by_scale, np.linspace(0, 0.9, 19))
+            )
+            yield _Trial(
+                f1, rate, epochs, evaluate(special.softmax(test * scale, axis=1) @ up, threshold, "test")
+            )
+
+
+def _race(splits: _Splits, trials: dict[tuple[str, str], list[_Trial]], scratch: Path, rounds: int) -> str:
+    """Each peer's shortest run within 0.1 of its best, against our shortest that beats every peer."""
+    file = scratch / "train.jsonl"
+    file.write_bytes(encode_jsonl(splits["train"]))
+    commands, reached = {}, {}
+    target = max(max(each).dev_f1 for each in trials.values())
+    for epochs in range(1, 11):
+        f1 = fgt_jax.evaluate(splits["dev"], fgt_jax.train(file, config={"epochs": epochs}))["micro_f1"]
+        if f1 >= target:
+            break
+    ours = measuring.fgt("train", f"--train={file}", f"--model={scratch / 'model'}")
+    commands[f"fgt-jax, {epochs} passes"] = [*ours, f"--config.epochs={epochs}"]
+    reached[f"fgt-jax, {epochs} passes"] = f1
+    commands["fgt-jax, no settings"] = ours
+    reached["fgt-jax, no settings"] = fgt_jax.evaluate(splits["dev"], fgt_jax.train(file))["micro_f1"]
+    for name in PEERS:
+        near_best = [
+            trial
+            for trial in trials[name, "plain"]
+            if trial.dev_f1 >= max(trials[name, "plain"]).dev_f1 - 0.001
+        ]
+        trial = min(near_best, key=lambda trial: (trial.epochs, -trial.dev_f1))
+        row = f"{name}, plain features, {trial.epochs} passes"
+        commands[row] = measuring.peer("train", name, file, scratch / name, trial.rate, trial.epochs)
+        reached[row] = trial.dev_f1
+    costs = measuring.side_by_side(commands, 2 * rounds + 1)
+    return measuring.table(
+        ["Whole command", "Dev micro F1", "Seconds", "Peak MiB"],
+        (
+            [row, *_percent([reached[row]]), f"{cost.seconds:.1f}", f"{cost.mebibytes:.0f}"]
+            for row, cost in costs.items()
+        ),
+    )
+
+
+def _percent(fractions: Any) -> list[str]:
+    return [f"{100 * fraction:.2f}" for fraction in fractions]

@@ -6,7 +6,7 @@ python -m benchmarks --data=DIR [--only=accuracy,training,prediction]
 import tempfile
 from pathlib import Path
 
-from absl import app, flags
+from absl import app, flags, logging
 
 from benchmarks import accuracy, measuring, speed
 
@@ -18,6 +18,7 @@ flags.register_validator("only", lambda names: set(names) <= set(_SECTIONS), f"c
 
 
 def main(_: list[str]) -> None:
+    logging.set_verbosity(logging.WARNING)
     for section in _ONLY.value:
         with tempfile.TemporaryDirectory() as scratch:
             measuring.publish(

@@ -39,7 +39,7 @@ def measure(data: Path, scratch: Path, rounds: int) -> str:
     splits = {
         name: list(fgt_jax.read(data / "fewnerd" / f"{name}.conll.gz")) for name in ("train", "dev", "test")
     }
-    rows = []
+    rows: list[list[str]] = []
     for config in ("k_wsabie", "wsabie", "default"):
         runs = []
         for seed in _SEEDS:

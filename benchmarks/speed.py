@@ -92,8 +92,9 @@ def prediction(data: Path, scratch: Path, rounds: int) -> str:
     calls = [1000 * timeit.timeit(lambda record=record: typer(record), number=1) for record in dev]  # type: ignore[misc]
     asking = measuring.side_by_side({"help": measuring.fgt("--help")}, 9)["help"]
     return measuring.table(["Mentions", "System", "Seconds", "Against fgt-jax", "Peak MiB"], rows) + (
-        f"\nA warm `EntityTyper` call on one dev sentence takes {statistics.median(calls):.2f} ms (median; nine in ten "
-        f"take under {statistics.quantiles(calls, n=10)[-1]:.2f} ms). `fgt --help` takes {asking.seconds:.2f} s.\n"
+        f"\nA warm `EntityTyper` call on one dev sentence takes {statistics.median(calls):.2f} ms "
+        f"(median; nine in ten take under {statistics.quantiles(calls, n=10)[-1]:.2f} ms).\n"
+        f"`fgt --help` takes {asking.seconds:.2f} s.\n"
     )
 
 

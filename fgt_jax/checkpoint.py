@@ -56,7 +56,7 @@ def check_destination(path: PathLike) -> Path:
             msgspec.json.decode((folder / _MANIFEST).read_bytes(), type=_Header)
         except (OSError, msgspec.DecodeError):
             raise FgtError(
-                f"{path}: this folder is not an fgt-jax model, so it was left alone. Name a new or empty folder."
+                f"{path}: this folder is not an fgt-jax model, so it was left alone. Name a new or empty one."
             ) from None
     return folder
 
@@ -65,8 +65,17 @@ def save_model(model: Model, path: PathLike) -> None:
     folder = check_destination(path)
     weights = f"weights-{secrets.token_hex(8)}"
     manifest = _Manifest(
-        *("fgt-jax", FORMAT_VERSION, weights, model.decoder, model.scale, model.threshold, model.extractor),
-        *(model.taxonomy.parents, model.taxonomy.separator, model.stops, model.config),
+        format="fgt-jax",
+        format_version=FORMAT_VERSION,
+        weights=weights,
+        decoder=model.decoder,
+        scale=model.scale,
+        threshold=model.threshold,
+        features=model.extractor,
+        parents=model.taxonomy.parents,
+        separator=model.taxonomy.separator,
+        stops=model.stops,
+        config=model.config,
     )
     arrays = {"features": model.params.features, "types": model.params.types, "buckets": model.buckets}
     if model.kernel is not None:
@@ -78,6 +87,7 @@ def save_model(model: Model, path: PathLike) -> None:
         with context:
             # As NumPy arrays they carry no device layout, and so open on any machine.
             ocp.save(folder / weights, jax.device_get(arrays))
+        (folder / weights / "commit_success.txt").write_bytes(b"")  # Orbax notes the user's full path here.
         with write_whole(folder / _MANIFEST) as file:
             file.write(msgspec.json.format(msgspec.json.encode(manifest)) + b"\n")
     except ValueError as error:  # How TensorStore reports a full disk.

@@ -91,7 +91,7 @@ def load_config(config: PathLike | Mapping[str, Any] | ConfigDict | None = None)
 
 def flatten(config: Mapping[str, Any] | ConfigDict, prefix: str = "") -> dict[str, Any]:
     """Nested settings under dotted keys."""
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in config.items():
         is_nested = isinstance(value, Mapping | ConfigDict)
         flat |= flatten(value, f"{prefix}{key}.") if is_nested else {prefix + key: value}

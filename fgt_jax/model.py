@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -42,7 +42,7 @@ class Model:
     extractor: Extractor
     taxonomy: Taxonomy
     stops: tuple[str, ...]
-    decoder: str
+    decoder: Literal["best_path", "top_k"]
     scale: float
     threshold: float
     config: dict[str, Any]

@@ -3,13 +3,15 @@
 Train a typer on labelled mentions, and save it. FILES is a comma-separated list; globs work.
 """
 
+from collections.abc import Callable
+
 from absl import flags
 
 import fgt_jax
 from fgt_jax.cli import options
 from fgt_jax.config import flatten, load_config
 
-_DEFINERS = {
+_DEFINERS: dict[type, Callable[..., object]] = {
     bool: flags.DEFINE_bool,
     int: flags.DEFINE_integer,
     float: flags.DEFINE_float,

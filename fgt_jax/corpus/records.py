@@ -44,7 +44,8 @@ def check_record(record: Any, *, labelled: bool = False) -> Record:
                 f"{unit} {start} to {end} hold {units[start:end]!r}, but the mention says "
                 f"{mention['text']!r}. Correct the offsets or the mention's text."
             )
-        if labelled and not (_is_strings(labels := mention.get("labels")) and all(labels)):
+        labels: Any = mention.get("labels")
+        if labelled and not (_is_strings(labels) and all(labels)):
             raise FgtError(f'a mention needs "labels", a list of type names, not {labels!r:.40}.')
     return record
 

@@ -35,7 +35,7 @@ def _describe(char: str) -> tuple[str, int]:
         return _SAME_AS.get(char, char), SYMBOL
     if category == "Lo" and unicodedata.east_asian_width(char) == "W":
         return char, IDEOGRAPH  # These scripts may have no spaces, so each character is a token.
-    base, *marks = unicodedata.normalize("NFD", char)
+    base, *marks = list(unicodedata.normalize("NFD", char))
     folded = (base if all(map(_is_accent, marks)) else char).lower()[0]
     return folded, DIGIT if category[0] == "N" else UPPER if category in ("Lu", "Lt") else LOWER
 

@@ -86,11 +86,11 @@ def _exit_with_parent() -> None:
 
 
 def _work(model: PathLike, chunk: Chunk) -> tuple[int, bytes]:
-    return _type_chunk(_load_once(model), chunk)
+    return _type_chunk(_load_once(os.fspath(model)), chunk)
 
 
 @cache
-def _load_once(model: PathLike) -> "fgt_jax.EntityTyper":
+def _load_once(model: str) -> "fgt_jax.EntityTyper":
     return fgt_jax.EntityTyper.load(model)
 
 

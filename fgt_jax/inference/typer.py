@@ -149,5 +149,5 @@ def _record(key: str, units: Any, spans: Any) -> Record:
         }
     except (AttributeError, TypeError, ValueError):
         raise FgtError(
-            f"Give the mentions as spans=[(start, end), ...], not {spans!r:.40}. For tokens, pass tokens=[...]."
+            f"Give the mentions as spans=[(start, end), ...], not {spans!r:.40}. Tokens go in tokens=[...]."
         ) from None

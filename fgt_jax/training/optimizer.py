@@ -8,7 +8,7 @@ import optax
 
 
 class SparseRows(NamedTuple):
-    """A table that is zero but for `values[i]` added to row `ids[i]`. Ids past the table's end are padding."""
+    """A table that is zero but for `values[i]` added to row `ids[i]`. Ids past its end are padding."""
 
     ids: jax.Array  # [n], with repeats
     values: jax.Array  # [n, dim]
@@ -52,6 +52,7 @@ def row_adagrad(learning_rate: float, initial_accumulator: float = 0.004) -> Row
         return SparseRows(ids, scaled(values, squares.at[ids].get(mode="clip"))), _Rows(squares, scratch)
 
     def update(gradients: Any, state: Any, params: Any = None) -> tuple[Any, Any]:
+        tree: Any
         leaves, tree = jax.tree.flatten(gradients, is_leaf=_is_sparse)
         updates, states = zip(*map(update_table, leaves, tree.flatten_up_to(state)), strict=True)
         return tree.unflatten(updates), tree.unflatten(states)

@@ -26,7 +26,7 @@ class Tuned(NamedTuple):
 
 
 class Tuner:
-    """`gold_count` is the number of gold types in `dev`, ancestors and types unknown to the model included."""
+    """`gold_count` counts the gold types in `dev`, with ancestors and types that the model lacks."""
 
     def __init__(self, dev: Batch, gold_count: int, paths: np.ndarray, types: int, decoder: str) -> None:
         self._dev, self._gold_count, self._decoder = dev, gold_count, decoder
@@ -67,7 +67,7 @@ class Tuner:
 def _decode_fully(
     params: core.Params, kernel: core.Kernel | None, decoding: Decoding, batch: Batch, decoder: str
 ) -> tuple[jax.Array, jax.Array, jax.Array]:
-    """For each mention: its path at no threshold, the δ that removes each step, and the gold's log likelihood."""
+    """Each mention's path at no threshold, the δ that removes each step, and the gold's log likelihood."""
 
     def one(scores: jax.Array, positives: jax.Array) -> tuple[jax.Array, jax.Array, jax.Array]:
         path, probabilities = decode(scores, decoding, decoder)

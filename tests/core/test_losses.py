@@ -1,0 +1,79 @@
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from fgt_jax import core
+
+SCORES = jnp.array([2.0, 1.5, 0.25, -3.0, 1.25])
+
+
+def by_hand(scores, positives, divide):
+    """The loss and its gradient, one pair of types at a time."""
+    loss, gradient = 0.0, [0.0] * len(scores)
+    for good in positives:
+        violators = [
+            bad for bad, score in enumerate(scores) if bad not in positives and 1 + score > scores[good]
+        ]
+        for bad in violators:
+            weight = sum(1 / k for k in range(1, len(violators) + 1)) / (len(violators) if divide else 1)
+            loss += weight * (1 - scores[good] + scores[bad])
+            gradient[good] -= weight
+            gradient[bad] += weight
+    return loss, gradient
+
+
+def test_a_worked_example():
+    # Type 0 is within the margin of types 1 and 4, by 0.5 and 0.25. Type 2 is beaten by both, by 2.25 and 2.
+    positives = jnp.array([0, 2, -1])
+    assert core.margin_rank(SCORES, positives).tolist() == [2, 2, 0]
+    assert core.warp_loss(SCORES, positives) == pytest.approx(1.5 * 0.75 + 1.5 * 4.25)
+    assert core.warp_loss(SCORES, positives, divide_by_rank=True) == pytest.approx(3.75)
+    assert jax.grad(core.warp_loss)(SCORES, positives).tolist() == [-3, 3, -3, 0, 3]
+
+
+def test_rank_weight_is_the_harmonic_number():
+    assert core.rank_weight(jnp.arange(4), 5).tolist() == pytest.approx([0, 1, 1.5, 11 / 6])
+
+
+@given(
+    st.lists(st.integers(-12, 12).map(lambda n: n / 4), min_size=6, max_size=6),  # Quarters give exact ties.
+    st.lists(st.integers(0, 5), max_size=3, unique=True),
+    st.booleans(),
+)
+def test_loss_and_gradient_match_scalar_arithmetic(scores, positives, divide):
+    padded = jnp.array(positives + [-1] * (3 - len(positives)))
+    loss, gradient = jax.value_and_grad(core.warp_loss)(jnp.array(scores), padded, divide_by_rank=divide)
+    expected_loss, expected_gradient = by_hand(scores, positives, divide)
+    assert loss == pytest.approx(expected_loss, abs=1e-4)
+    np.testing.assert_allclose(gradient, expected_gradient, atol=1e-5)
+
+
+def test_padding_changes_nothing():
+    padded = core.warp_loss(jnp.append(SCORES, 99.0), jnp.array([-1, 2, -1, 0]), where=jnp.arange(6) < 5)
+    assert padded == pytest.approx(7.5)
+
+
+@pytest.mark.parametrize(
+    ("positives", "where"),
+    [([-1, -1], True), ([0, 1, 2, 3, 4], True), ([0], False)],
+    ids=["none", "all", "masked"],
+)
+def test_nothing_to_rank_gives_zero_loss_and_gradient(positives, where):
+    differentiate = jax.value_and_grad(core.warp_loss)
+    loss, gradient = differentiate(
+        SCORES, jnp.array(positives), where=jnp.full(5, where), divide_by_rank=True
+    )
+    assert loss == 0
+    assert not gradient.any()
+
+
+def test_huge_equal_scores_keep_the_margin():
+    assert core.warp_loss(jnp.array([1e30, 1e30]), jnp.array([0])) == 1
+
+
+def test_jit_and_vmap():
+    losses = jax.jit(jax.vmap(core.warp_loss))(jnp.stack([SCORES, -SCORES]), jnp.array([[0], [3]]))
+    assert losses.tolist() == [1.125, 0]

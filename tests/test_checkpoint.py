@@ -1,0 +1,83 @@
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from fgt_jax import EntityTyper, FgtError, checkpoint
+
+STORED = Path(__file__).parent / "stored"
+
+
+@pytest.fixture
+def folder(model_folder, tmp_path):
+    return shutil.copytree(model_folder, tmp_path / "model")
+
+
+@pytest.mark.parametrize(
+    "stored", sorted(path.parent for path in STORED.glob("*/model.json")), ids=lambda path: path.name
+)
+def test_models_of_every_released_format_predict_the_same(stored):
+    records = [
+        json.loads(line) for line in stored.with_suffix(".jsonl").read_text(encoding="utf-8").splitlines()
+    ]
+    for old, new in zip(records, EntityTyper.load(stored)(records), strict=True):
+        for before, now in zip(old["mentions"], new["mentions"], strict=True):
+            assert now["labels"] == before["labels"]
+            assert now["scores"] == pytest.approx(before["scores"], abs=2e-4)
+
+
+def test_the_current_format_has_a_stored_model():
+    assert (STORED / f"format{checkpoint.FORMAT_VERSION}_default" / "model.json").exists()
+
+
+@pytest.mark.parametrize("name", ["notes.txt", "model.json"])
+def test_a_foreign_folder_is_left_alone(typer, tmp_path, name):
+    (tmp_path / name).write_text("{}")
+    with pytest.raises(FgtError, match="not an fgt-jax model"):
+        typer.save(tmp_path)
+    assert [path.name for path in tmp_path.iterdir()] == [name]
+
+
+def test_saving_again_replaces_the_weights_and_keeps_a_users_files(typer, folder):
+    (folder / "notes.txt").write_text("mine")
+    typer.save(folder)
+    assert sorted(path.name[:7] for path in folder.iterdir()) == ["model.j", "notes.t", "weights"]
+    assert EntityTyper.load(folder).types == typer.types
+
+
+@pytest.mark.parametrize("failure", [KeyboardInterrupt, OSError])
+def test_a_save_that_fails_leaves_things_as_they_were(typer, folder, monkeypatch, failure):
+    def fail(path):
+        raise failure
+
+    before = sorted(folder.parent.rglob("*"))
+    monkeypatch.setattr(checkpoint, "write_whole", fail)
+    for place in (folder, folder.parent / "new"):
+        with pytest.raises(failure):
+            typer.save(place)
+    assert sorted(folder.parent.rglob("*")) == before
+
+
+def test_a_missing_model(tmp_path):
+    with pytest.raises(FgtError, match="no model is here"):
+        EntityTyper.load(tmp_path / "nothing")
+
+
+@pytest.mark.parametrize("pattern", ["model.json", "weights-*/**/d/*"])
+def test_a_model_that_was_cut_short(folder, pattern):
+    file = max(folder.glob(pattern), key=lambda path: path.stat().st_size)
+    file.write_bytes(file.read_bytes()[: file.stat().st_size // 2])
+    with pytest.raises(FgtError, match="damaged or cut short"):
+        EntityTyper.load(folder)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [({"format_version": 99}, "newer release"), ({"weights": "../elsewhere"}, "damaged")],
+)
+def test_a_manifest_that_cannot_be_followed(folder, change, message):
+    manifest = folder / "model.json"
+    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | change))
+    with pytest.raises(FgtError, match=message):
+        EntityTyper.load(folder)

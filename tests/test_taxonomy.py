@@ -1,0 +1,40 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from fgt_jax import FgtError, Taxonomy
+
+
+def test_paths_flat_names_and_separators():
+    tree = Taxonomy(["/a/b/c/d", "Medication/Vaccine", "art-film/tv"], separator="-")
+    assert tree.path("/a/b/c/d") == ("/a", "/a/b", "/a/b/c", "/a/b/c/d")
+    assert tree.path("Medication/Vaccine") == ("Medication/Vaccine",)
+    assert tree.path("art-film/tv") == ("art", "art-film/tv")
+
+
+def test_a_file_places_names_by_indent(tmp_path):
+    file = tmp_path / "types.txt"
+    file.write_bytes("\ufeff# Ours\r\nPerson\r\n  Artist \r\n\tPoet\r\n\r\n  Cleric\r\n/x/y\r\n".encode())
+    assert Taxonomy.from_file(file).parents == {
+        **{"Person": None, "Artist": "Person", "Poet": "Artist", "Cleric": "Person"},
+        **{"/x": None, "/x/y": "/x"},
+    }
+
+
+def test_a_type_with_two_parents_or_a_cycle_is_refused(tmp_path):
+    (tmp_path / "types.txt").write_text("a\n  c\nb\n  c\n")
+    with pytest.raises(FgtError, match=r"types.txt:4: 'c' is in the tree twice"):
+        Taxonomy.from_file(tmp_path / "types.txt")
+    with pytest.raises(FgtError, match="its own ancestor"):
+        Taxonomy(parents={"a": "b", "b": "a"})
+
+
+@given(
+    st.lists(st.lists(st.sampled_from(["/a", "/a-b", "/B"]), min_size=1, max_size=4).map("".join), min_size=1)
+)
+def test_ancestors_are_numbered_before_their_descendants(names):
+    tree = Taxonomy(names)
+    for number, path in enumerate(tree.paths.tolist()):
+        steps = [step for step in path if step >= 0]
+        assert steps == sorted(steps)
+        assert steps[-1] == number

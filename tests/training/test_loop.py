@@ -1,0 +1,111 @@
+import logging
+import re
+
+import numpy as np
+import optax
+import pytest
+
+import fgt_jax
+from fgt_jax import FgtError
+
+CUES = {"sang": "/person/singer", "ran": "/person/runner", "slept": "/person", "flooded": "/place/town/port"}
+
+
+def planted(count, seed, noise=0.0):
+    """The word after a random name gives its type."""
+    random, cues = np.random.default_rng(seed), list(CUES)
+    for _ in range(count):
+        cue = cues[random.integers(4)]
+        label = CUES[cues[random.integers(4)] if random.random() < noise else cue]
+        name, other = ("".join(random.choice(list("abcdefgh"), 6)) for _ in range(2))
+        yield {"tokens": [name, cue, other], "mentions": [{"start": 0, "end": 1, "labels": [label]}]}
+
+
+def passes(caplog):
+    return [float(f1) for f1 in re.findall(r"Pass \d+: .*F1 ([\d.]+)", caplog.text)]
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"config": "wsabie"},
+        {"config": "k_wsabie"},
+        {"optimizer": optax.adam(0.01), "config": {"epochs": 10}},
+    ],
+    ids=["default", "wsabie", "k_wsabie", "adam"],
+)
+def test_a_planted_rule_is_recovered_and_survives_saving(options, tmp_path):
+    typer = fgt_jax.train(planted(1500, 0), model=tmp_path / "model", **options)
+    test = list(planted(200, 1))
+    assert fgt_jax.evaluate(test, typer)["strict"] > 0.95
+    moved = (tmp_path / "model").rename(tmp_path / "moved é")
+    assert fgt_jax.EntityTyper.load(moved)(test) == typer(test)
+
+
+def test_one_seed_gives_one_result(sample):
+    def weights(seed):
+        return fgt_jax.train(sample / "train.jsonl", config={"seed": seed, "epochs": 3}).model.params
+
+    first = weights(1)
+    assert all(map(np.array_equal, first, weights(1)))
+    assert not np.array_equal(first.types, weights(2).types)
+
+
+def test_training_stops_early_and_keeps_the_best_state(caplog):
+    caplog.set_level(logging.INFO, "fgt_jax")
+    dev = list(planted(500, 1, noise=0.5))
+    typer = fgt_jax.train(planted(20_000, 0, noise=0.5), dev, config={"learning_rate": 0.05})
+    scores = passes(caplog)
+    assert len(scores) == np.argmax(scores) + 1 + 3
+    kept = float(re.search(r"Kept pass \d+: dev micro F1 ([\d.]+)", caplog.text)[1])
+    assert 100 * fgt_jax.evaluate(dev, typer)["micro_f1"] == pytest.approx(kept, abs=0.01)
+    assert f"Kept pass {np.argmax(scores) + 1}:" in caplog.text
+
+
+@pytest.mark.parametrize("decoder", ["best_path", "top_k"])
+def test_given_epochs_all_run_and_the_tuned_threshold_gives_the_reported_score(caplog, decoder):
+    caplog.set_level(logging.INFO, "fgt_jax")
+    dev = list(planted(300, 1, noise=0.6))
+    typer = fgt_jax.train(
+        planted(600, 0, noise=0.6), dev, config={"epochs": 9, "patience": 1, "decoder": decoder}
+    )
+    assert len(passes(caplog)) == 9
+    assert f"F1 {100 * fgt_jax.evaluate(dev, typer)['micro_f1']:.2f} at δ" in caplog.text
+
+
+def test_types_of_the_held_out_slice_are_learnt_too():
+    records = [
+        {"text": f"w{n}", "mentions": [{"start": 0, "end": 2, "labels": [f"t{n % 7}"]}]} for n in range(600)
+    ]
+    for record in records:
+        record["mentions"][0]["end"] = len(record["text"])
+    typer = fgt_jax.train(records, config={"holdout": 0.5, "epochs": 60, "learning_rate": 0.05})
+    assert fgt_jax.evaluate(records, typer)["strict"] > 0.95
+
+
+def test_a_loss_that_is_not_finite_stops_the_run_and_spares_the_old_model(sample, tmp_path, typer):
+    typer.save(tmp_path / "model")
+    before = (tmp_path / "model" / "model.json").read_bytes()
+    with pytest.raises(FgtError, match=r"not finite.*Lower config.learning_rate"):
+        fgt_jax.train(sample / "train.jsonl", model=tmp_path / "model", config={"learning_rate": 1e30})
+    assert (tmp_path / "model" / "model.json").read_bytes() == before
+
+
+def test_one_example_of_one_type():
+    typer = fgt_jax.train([{"text": "Ada", "mentions": [{"start": 0, "end": 3, "labels": ["Person"]}]}])
+    assert typer("Bob ran", [(0, 3)])["mentions"][0]["labels"] == ["Person"]
+
+
+def test_several_paths_on_a_mention_and_a_dev_type_never_seen():
+    train = [{"text": "Ada", "mentions": [{"start": 0, "end": 3, "labels": ["/a/x", "/b"]}]}]
+    train += [{"text": "Bob", "mentions": [{"start": 0, "end": 3, "labels": ["/c"]}]}]
+    dev = [{"text": "Bob", "mentions": [{"start": 0, "end": 3, "labels": ["/new"]}]}]
+    ada, bob = fgt_jax.train(train, dev)(train)
+    assert ada["mentions"][0]["labels"][0] in ("/a", "/b")
+    assert bob["mentions"][0]["labels"] == ["/c"]
+
+
+def test_data_with_no_typed_mention_is_refused():
+    with pytest.raises(FgtError, match="no mention with a type"):
+        fgt_jax.train([{"text": "Rain.", "mentions": []}])

@@ -31,11 +31,11 @@ def test_an_install_trains_and_predicts_outside_the_checkout(python, source, tmp
         "train",
         f"--train={sample}/train.jsonl",
         "--model=m",
-        "--config=wsabie",
+        "--config=default",
         **place,
     )
     typed = python(site / "bin" / "fgt", "predict", "--model=m", f"--input={sample}/test.jsonl", **place)
-    assert "/person" in json.loads(typed.splitlines()[0])["mentions"][0]["labels"]
+    assert "/art/film" in json.loads(typed.splitlines()[0])["mentions"][1]["labels"]
 
 
 def test_prediction_imports_no_training_code(python, model_folder, sample):

@@ -62,7 +62,9 @@ class Tokens:
         is_symbol = initial == characters.SYMBOL
         later = kinds & characters.ALPHANUMERIC
         later[start] = 0
-        pattern = initial.astype(np.uint32) << 8 | np.bitwise_or.reduceat(later, self.start)
+        pattern = initial.astype(np.uint32) << 8 | np.bitwise_or.reduceat(
+            later, np.append(start, len(later) - 1)
+        )
         self.shape = np.where(is_symbol, self.word, scramble(pattern))
         self.is_content = ~is_symbol & (_STOP_WORDS.take(self.word & (len(_STOP_WORDS) - 1)) != self.word)
 

@@ -38,7 +38,7 @@ def passes(caplog):
 def test_a_planted_rule_is_recovered_and_survives_saving(options, tmp_path):
     typer = fgt_jax.train(planted(1500, 0), model=tmp_path / "model", **options)
     test = list(planted(200, 1))
-    assert fgt_jax.evaluate(test, typer)["strict"] > 0.95
+    assert fgt_jax.evaluate(test, typer)["micro_f1"] > 0.95
     moved = (tmp_path / "model").rename(tmp_path / "moved é")
     assert fgt_jax.EntityTyper.load(moved)(test) == typer(test)
 

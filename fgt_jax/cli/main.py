@@ -1,6 +1,5 @@
 """Picks the subcommand, parses its flags, and turns failures into one line each."""
 
-import gc
 import importlib
 import logging
 import os
@@ -11,6 +10,7 @@ from types import ModuleType
 from absl import flags
 
 from fgt_jax.errors import FgtError
+from fgt_jax.process import spare_the_collector
 
 COMMANDS = {
     "train": "Train a typer on labelled mentions, and save it.",
@@ -26,8 +26,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     logging.basicConfig(format="%(message)s")
     logging.getLogger("fgt_jax").setLevel(logging.INFO)
     logging.getLogger("absl").setLevel(logging.CRITICAL)  # Orbax logs what it goes on to raise.
-    # Records hold no cycles, and at the default rate the collector takes a third of a large job.
-    gc.set_threshold(200_000, 50, 100)
+    spare_the_collector()
     try:
         _dispatch(arguments)
         sys.stdout.flush()

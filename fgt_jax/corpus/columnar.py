@@ -1,8 +1,7 @@
 """Records as columns: one array of code points, and arrays of offsets into it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
-from operator import itemgetter
 
 import numpy as np
 
@@ -22,21 +21,29 @@ class Corpus:
     mention_ends: np.ndarray
 
     @classmethod
-    def from_records(cls, records: Sequence[Record]) -> "Corpus":
-        """Lay out records that `check_record` has passed."""
-        units = [record["tokens"] or ("",) if "tokens" in record else (record["text"],) for record in records]
-        first_piece = np.cumsum([0, *map(len, units)])
+    def from_records(cls, records: Iterable[Record]) -> "Corpus":
+        """Lay out records that `check_record` has passed. Each is looked at once, and not kept."""
+        texts: list[str] = []
+        sizes: list[int] = []
+        spans: list[int] = []
+        for record in records:
+            pieces = record["tokens"] or ("",) if "tokens" in record else (record["text"],)
+            text = _END.join(pieces)
+            if text.count(_END) >= len(pieces):
+                text = _END.join(piece.replace(_END, " ") for piece in pieces)
+            texts.append(text)
+            sizes += len(pieces), len(record["mentions"]), "tokens" in record
+            for mention in record["mentions"]:
+                spans += mention["start"], mention["end"]
         # Finding the ends in an array is five times as quick as asking each token for its length.
-        points = code_points(_END.join([*map(_END.join, units), ""]))
+        points = code_points(_END.join([*texts, ""]))
         piece_starts = np.append(0, np.flatnonzero(points == ord(_END)) + 1)
-        if len(piece_starts) != first_piece[-1] + 1:  # The text itself holds the mark.
-            piece_starts = np.cumsum([0, *(len(piece) + 1 for unit in units for piece in unit)])
 
-        mentions = [mention for record in records for mention in record["mentions"]]
-        owner = np.repeat(np.arange(len(records)), [len(record["mentions"]) for record in records])
-        starts, ends = (np.fromiter(map(itemgetter(key), mentions), np.intp) for key in ("start", "end"))
-        by_token = np.array(["tokens" in record for record in records], bool)[owner]
-        first = first_piece[owner]
+        piece_counts, mention_counts, has_tokens = np.fromiter(sizes, np.intp, len(sizes)).reshape(-1, 3).T
+        starts, ends = np.fromiter(spans, np.intp, len(spans)).reshape(-1, 2).T
+        first_piece = np.append(0, piece_counts.cumsum())
+        owner = np.arange(len(texts)).repeat(mention_counts)
+        first, by_token = first_piece[owner], has_tokens[owner]
         return cls(
             points=points,
             record_starts=piece_starts[first_piece],

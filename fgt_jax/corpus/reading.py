@@ -16,7 +16,7 @@ from fgt_jax.files import Files, PathLike, expand, open_text
 
 Data = PathLike | Record | Iterable[PathLike | Record]
 
-_CHUNK_CHARACTERS = 500_000
+_CHUNK_CHARACTERS = 1_000_000
 
 
 @dataclass(frozen=True)

@@ -50,6 +50,13 @@ def check_record(record: Any, *, labelled: bool = False) -> Record:
     return record
 
 
+def add_mention_texts(record: Record) -> None:
+    tokens = record.get("tokens")
+    for mention in record["mentions"]:
+        start, end = mention["start"], mention["end"]
+        mention["text"] = record["text"][start:end] if tokens is None else " ".join(tokens[start:end])
+
+
 def in_batches(records: Iterable[Record], characters: int = 500_000) -> Iterator[list[Record]]:
     """Group records so that a batch's arrays stay small, whether the records are phrases or books."""
     batch: list[Record] = []

@@ -1,6 +1,5 @@
 """Typing whole files. JSON in and out holds the interpreter, so a large job is shared among processes."""
 
-import gc
 import multiprocessing
 import os
 import signal
@@ -12,15 +11,19 @@ from functools import cache, partial
 from itertools import chain, islice
 from typing import IO
 
+import msgspec
 from tqdm import tqdm
 
 import fgt_jax
+from fgt_jax.corpus import Corpus, Record
 from fgt_jax.corpus.jsonl import encode_jsonl
 from fgt_jax.corpus.reading import Chunk, split
+from fgt_jax.corpus.records import add_mention_texts
 from fgt_jax.errors import FgtError
 from fgt_jax.files import Files, PathLike
+from fgt_jax.process import spare_the_collector
 
-_CHUNKS_PER_WORKER = 8  # Less work than this does not repay a worker's start.
+_CHUNKS_PER_WORKER = 6  # Less work than this does not repay a worker's start.
 _MOST_WORKERS = 8  # Each holds a copy of the model.
 
 
@@ -49,7 +52,21 @@ def predict_files(
 
 
 def _type_chunk(typer: "fgt_jax.EntityTyper", chunk: Chunk) -> tuple[int, bytes]:
-    records = list(typer.annotate(chunk.records()))
+    records: list[Record] = []
+    mentions: list[Record] = []
+    encode = msgspec.json.Encoder().encode
+
+    def visit() -> Iterator[Record]:
+        for record in chunk.records():
+            yield record
+            add_mention_texts(record)
+            # Tokens are most of a chunk's objects. Encoded now, they come and go within the processor's cache.
+            if "tokens" in record:
+                record["tokens"] = msgspec.Raw(encode(record["tokens"]))
+            records.append(record)
+            mentions.extend(record["mentions"])
+
+    typer.annotate(Corpus.from_records(visit()), mentions)
     return len(records), encode_jsonl(records)
 
 
@@ -75,7 +92,7 @@ def _start_worker() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent reports Ctrl-C, and stops us.
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     os.environ["JAX_PLATFORMS"] = "cpu"
-    gc.disable()  # Records hold no cycles.
+    spare_the_collector()
 
 
 def _exit_with_parent() -> None:

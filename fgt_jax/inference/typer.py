@@ -1,22 +1,22 @@
 """`EntityTyper`: a trained model behind one call."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 
 from fgt_jax import checkpoint, core
 from fgt_jax.corpus import Corpus, Data, Record, in_batches, read
+from fgt_jax.corpus.records import add_mention_texts
 from fgt_jax.errors import FgtError
 from fgt_jax.files import PathLike
 from fgt_jax.model import Decoding, Model, decode, row_table, score_batch
 
 # Every call is padded to one of these sizes, so there are two compilations at most.
 _SMALL, _LARGE = 8, 496
-
-_Answer = tuple[jax.Array, jax.Array]  # Each mention's last type or -1, and the probabilities along its path.
 
 
 class EntityTyper:
@@ -65,44 +65,24 @@ class EntityTyper:
 
     def predict(self, data: Data) -> Iterator[Record]:
         """Stream typed records from files or from any iterable of records, in bounded memory."""
-        return self.annotate(read(data))
+        for batch in in_batches(read(data)):
+            for record in batch:
+                add_mention_texts(record)
+            self.annotate(Corpus.from_records(batch), [each for record in batch for each in record["mentions"]])
+            yield from batch
 
-    def annotate(self, records: Iterable[Record]) -> Iterator[Record]:
-        """Write types on the records that `fgt_jax.read` gives, in place."""
-        # JAX scores one batch in the background while the next is read.
-        waiting: list[Record] = []
-        answers: list[_Answer] = []
-        for batch in in_batches(records):
-            started = self._decide(Corpus.from_records(batch))
-            yield from self._annotate(waiting, answers)
-            waiting, answers = batch, started
-        yield from self._annotate(waiting, answers)
-
-    def _decide(self, corpus: Corpus) -> list[_Answer]:
-        count = len(corpus.mention_starts)
-        if not count:
-            return []
-        size = _SMALL if count <= 6 * _SMALL else _LARGE
+    def annotate(self, corpus: Corpus, mentions: list[Record]) -> None:
+        """Write "labels" and "scores" on the corpus's mentions."""
+        if not mentions:
+            return
+        size = _SMALL if len(mentions) <= 6 * _SMALL else _LARGE
         ids, values = (_in_blocks(array.T, size) for array in self.model.extractor(corpus))
-        return [
-            _predict(*self._arrays, *block, self.model.decoder) for block in zip(ids, values, strict=True)
-        ]
-
-    def _annotate(self, batch: list[Record], answers: list[_Answer]) -> list[Record]:
-        if not answers:
-            return batch
-        ends, probabilities = (np.concatenate(parts) for parts in zip(*answers, strict=True))
-        labels = map(self._labels.__getitem__, ends.tolist())
-        typed = zip(labels, probabilities.astype(float).round(4).tolist(), strict=True)
-        for record in batch:
-            tokens = record.get("tokens")
-            for mention in record["mentions"]:
-                names, scores = next(typed)
-                start, end = mention["start"], mention["end"]
-                mention["text"] = record["text"][start:end] if tokens is None else " ".join(tokens[start:end])
-                mention["labels"] = names.copy()
-                mention["scores"] = scores if len(scores) == len(names) else scores[: len(names)]
-        return batch
+        blocks = [_predict(*self._arrays, *block, self.model.decoder) for block in zip(ids, values, strict=True)]
+        answers = np.concatenate(blocks)[: len(mentions)]
+        ends, probabilities = answers[:, 0].astype(int), answers[:, 1:].astype(float).round(4)
+        for mention, end, scores in zip(mentions, ends.tolist(), probabilities.tolist(), strict=True):
+            names = mention["labels"] = self._labels[end].copy()
+            mention["scores"] = scores if len(scores) == len(names) else scores[: len(names)]
 
 
 @partial(jax.jit, static_argnames="decoder")
@@ -114,11 +94,12 @@ def _predict(
     ids: jax.Array,
     values: jax.Array,
     decoder: str,
-) -> _Answer:
+) -> jax.Array:
+    """For each mention: its last type or -1, then the probabilities along its path."""
     scores = score_batch(params, kernel, rows[ids].T, values.T)
     paths, probabilities = jax.vmap(lambda each: decode(each, decoding, decoder))(scores)
     # A type's number is above its ancestors', so the largest on a path names the whole path.
-    return paths.max(axis=1), jax.vmap(lambda each, path: each[path])(probabilities, paths)
+    return jnp.column_stack([paths.max(axis=1), jnp.take_along_axis(probabilities, paths, axis=1)])
 
 
 def _in_blocks(array: np.ndarray, size: int) -> np.ndarray:

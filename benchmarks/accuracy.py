@@ -2,26 +2,27 @@
 
 import contextlib
 from collections.abc import Iterator
+from functools import partial
 from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import jax
 import numpy as np
-from scipy import sparse, special
+from scipy import special
 from tqdm import tqdm
 
 import fgt_jax
 from benchmarks import measuring
-from benchmarks.peers import PEERS, feature_lines
+from benchmarks.peers import PEERS, feature_lines, our_features
 from fgt_jax import core
 from fgt_jax.config import load_config
-from fgt_jax.corpus import Corpus, Record
+from fgt_jax.corpus import Record
 from fgt_jax.corpus.jsonl import encode_jsonl
 
 _GRIDS = {
-    "fastText": list(product([0.1, 0.25, 0.5, 1.0], [3, 5, 10, 20])),
-    "LightFM": list(product([0.01, 0.03, 0.1], [2, 4, 8])),
+    "fastText": list(product([0.25, 0.5, 1.0, 2.0], [2, 3, 5, 10, 20])),
+    "LightFM": list(product([0.01, 0.03, 0.06], [4, 8, 16])),
 }
 _SEEDS = (0, 1, 2)
 _MEASURES = ("strict", "macro_f1", "micro_f1")
@@ -53,27 +54,14 @@ def measure(data: Path, scratch: Path, rounds: int) -> str:
 
     trials = {}
     for name, kind in product(PEERS, ("our", "plain")):
-        features = {split: _features(records, typer, name, kind) for split, records in splits.items()}
+        build = feature_lines if kind == "plain" else partial(our_features, as_strings=name == "fastText")
+        features = {split: build(records) for split, records in splits.items()}
         trials[name, kind] = list(_tune(name, features, splits, typer.model.taxonomy))
         best = max(trials[name, kind])
         setting = f"rate {best.rate}, {best.epochs} passes"
         rows.append([f"{name}, {kind} features", setting, *_percent([best.dev_f1, *best.test_scores])])
     header = ["System", "Run", "Dev micro F1", "Test strict", "Test macro F1", "Test micro F1"]
     return measuring.table(header, rows) + "\n" + _race(splits, trials, scratch, rounds)
-
-
-def _features(records: list[Record], typer: fgt_jax.EntityTyper, name: str, kind: str) -> Any:
-    if kind == "plain":
-        return feature_lines(records)
-    ids, values = typer.model.extractor(Corpus.from_records(records))
-    if name == "fastText":  # It takes no values.
-        return [
-            " ".join(map(str, row[filled].tolist())) for row, filled in zip(ids, values != 0, strict=True)
-        ]
-    places = np.nonzero(values)
-    return sparse.csr_matrix(
-        (values[places], (places[0], ids[places])), (len(ids), typer.model.extractor.buckets)
-    )
 
 
 def _tune(
@@ -131,17 +119,13 @@ def _race(splits: _Splits, trials: dict[tuple[str, str], list[_Trial]], scratch:
     reached[f"fgt-jax, {epochs} passes"] = f1
     commands["fgt-jax, no settings"] = ours
     reached["fgt-jax, no settings"] = fgt_jax.evaluate(splits["dev"], fgt_jax.train(file))["micro_f1"]
-    for name in PEERS:
-        near_best = [
-            trial
-            for trial in trials[name, "plain"]
-            if trial.dev_f1 >= max(trials[name, "plain"]).dev_f1 - 0.001
-        ]
+    for (name, kind), tried in trials.items():
+        near_best = [trial for trial in tried if trial.dev_f1 >= max(tried).dev_f1 - 0.001]
         trial = min(near_best, key=lambda trial: (trial.epochs, -trial.dev_f1))
-        row = f"{name}, plain features, {trial.epochs} passes"
-        commands[row] = measuring.peer("train", name, file, scratch / name, trial.rate, trial.epochs)
+        row = f"{name}, {kind} features, {trial.epochs} passes"
+        commands[row] = measuring.peer("train", name, file, scratch / name, trial.rate, trial.epochs, kind)
         reached[row] = trial.dev_f1
-    costs = measuring.side_by_side(commands, 2 * rounds + 1)
+    costs = measuring.side_by_side(commands, rounds)
     return measuring.table(
         ["Whole command", "Dev micro F1", "Seconds", "Peak MiB"],
         (

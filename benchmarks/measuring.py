@@ -9,6 +9,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -41,12 +42,13 @@ def run(command: Sequence[Any]) -> Cost:
         stdout=subprocess.DEVNULL,
         stderr=subprocess.PIPE,
     )
-    while process.poll() is None:
-        with contextlib.suppress(psutil.Error, psutil.TimeoutExpired):
-            peak = max(peak, sum(each.memory_info().rss for each in [process, *process.children()]))
-            process.wait(0.1)
-    seconds, errors = time.perf_counter() - started, process.stderr.read().decode()
-    if process.wait():
+    with ThreadPoolExecutor(1) as waiter:
+        ended = waiter.submit(lambda: (process.communicate()[1].decode(), time.perf_counter() - started))
+        while not wait([ended], 0.2).done:
+            with contextlib.suppress(psutil.Error):
+                peak = max(peak, sum(each.memory_info().rss for each in [process, *process.children()]))
+    errors, seconds = ended.result()
+    if process.returncode:
         raise RuntimeError(f"{command} failed:\n{errors}")
     return Cost(seconds, peak / 2**20)
 

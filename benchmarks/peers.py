@@ -1,10 +1,10 @@
 """fastText and LightFM behind one interface, and the command that a user of each would write.
 
-    python -m benchmarks.peers train fastText TRAIN.jsonl MODEL RATE EPOCHS
+    python -m benchmarks.peers train fastText TRAIN.jsonl MODEL RATE EPOCHS (plain | our)
     python -m benchmarks.peers predict fastText MODEL INPUT.jsonl OUTPUT.jsonl PROCESSES
 
-Both learn each mention's deepest type, on two threads. This file imports nothing of fgt-jax, so its
-timings hold none of our start-up.
+Both learn each mention's deepest type, on two threads. This file loads no JAX, so its timings
+hold none of our start-up.
 """
 
 import json
@@ -110,13 +110,35 @@ def feature_lines(records: Iterable[dict[str, Any]]) -> list[str]:
     ]
 
 
-def train(data: str, model: str, rate: str, epochs: str) -> None:
-    lines, labels = [], []
+def our_features(records: list[dict[str, Any]], as_strings: bool) -> Any:
+    """The features of our default recipe. fastText takes them as strings, and so without their values."""
+    from fgt_jax.config import default_config
+    from fgt_jax.corpus import Corpus
+    from fgt_jax.features import Extractor
+
+    config = default_config()
+    groups = {name: weight for name, weight in config.features.items() if weight}
+    ids, values = Extractor(groups, config.buckets, config.damping)(Corpus.from_records(records))
+    if as_strings:
+        return [
+            " ".join(map(str, row[filled].tolist())) for row, filled in zip(ids, values != 0, strict=True)
+        ]
+    from scipy import sparse
+
+    places = np.nonzero(values)
+    return sparse.csr_matrix((values[places], (places[0], ids[places])), (len(ids), config.buckets))
+
+
+def train(data: str, model: str, rate: str, epochs: str, kind: str) -> None:
+    lines, labels, records = [], [], []
     with Path(data).open(encoding="utf-8") as file:
         for record in map(json.loads, file):
-            lines += feature_lines([record])
             labels += [max(mention["labels"], key=len) for mention in record["mentions"]]
-    _peer.fit(lines, labels, float(rate), int(epochs))
+            if kind == "plain":
+                lines += feature_lines([record])
+            else:
+                records.append(record)
+    _peer.fit(lines or our_features(records, isinstance(_peer, FastText)), labels, float(rate), int(epochs))
     _peer.save(model)
 
 

@@ -29,7 +29,9 @@ def training(data: Path, scratch: Path, rounds: int) -> str:
         file.write_bytes(encode_jsonl(copies))
         commands = {
             (name, epochs): _train_command(name, file, scratch, epochs)
-            for name, epochs in product(["fgt-jax", *PEERS], (1, 11))
+            for name, epochs in product(
+                ["fgt-jax", *(PEERS if title == "repeated" else ["fastText"])], (1, 11)
+            )
         }
         costs = measuring.side_by_side(commands, rounds)
         speeds = {
@@ -73,7 +75,10 @@ def prediction(data: Path, scratch: Path, rounds: int) -> str:
         )
         commands = {"fgt-jax": ours} | {
             f"{name}, {title}": measuring.peer("predict", name, scratch / name, file, output, processes)
-            for name, (processes, title) in product(PEERS, [(1, "one loop"), (2, "two processes")])
+            for name, (processes, title) in [
+                ("fastText", (1, "one loop")),
+                *product(PEERS, [(2, "two processes")]),
+            ]
         }
         costs = measuring.side_by_side(commands, rounds)
         for name, (seconds, memory) in costs.items():
@@ -100,7 +105,7 @@ def prediction(data: Path, scratch: Path, rounds: int) -> str:
 
 def _train_command(name: str, file: Path, scratch: Path, epochs: int) -> list[object]:
     if name in PEERS:
-        return measuring.peer("train", name, file, scratch / name, _RATES[name], epochs)
+        return measuring.peer("train", name, file, scratch / name, _RATES[name], epochs, "plain")
     return measuring.fgt("train", f"--train={file}", f"--model={scratch / name}", f"--config.epochs={epochs}")
 
 

@@ -1,7 +1,7 @@
 """`EntityTyper`: a trained model behind one call."""
 
 from collections.abc import Iterator, Sequence
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import jax
@@ -24,9 +24,14 @@ class EntityTyper:
 
     def __init__(self, model: Model) -> None:
         self.model = model
-        rows = row_table(model.buckets, model.extractor)
-        self._arrays = jax.device_put((model.params, model.kernel, rows, model.decoding))
         self._labels = [list(model.taxonomy.path(name)) for name in model.taxonomy.names] + [[]]
+
+    @cached_property
+    def _arrays(self) -> tuple[Any, ...]:
+        model = self.model
+        return jax.device_put(
+            (model.params, model.kernel, row_table(model.buckets, model.extractor), model.decoding)
+        )
 
     @classmethod
     def load(cls, path: PathLike) -> "EntityTyper":
@@ -68,7 +73,9 @@ class EntityTyper:
         for batch in in_batches(read(data)):
             for record in batch:
                 add_mention_texts(record)
-            self.annotate(Corpus.from_records(batch), [each for record in batch for each in record["mentions"]])
+            self.annotate(
+                Corpus.from_records(batch), [each for record in batch for each in record["mentions"]]
+            )
             yield from batch
 
     def annotate(self, corpus: Corpus, mentions: list[Record]) -> None:
@@ -77,7 +84,9 @@ class EntityTyper:
             return
         size = _SMALL if len(mentions) <= 6 * _SMALL else _LARGE
         ids, values = (_in_blocks(array.T, size) for array in self.model.extractor(corpus))
-        blocks = [_predict(*self._arrays, *block, self.model.decoder) for block in zip(ids, values, strict=True)]
+        blocks = [
+            _predict(*self._arrays, *block, self.model.decoder) for block in zip(ids, values, strict=True)
+        ]
         answers = np.concatenate(blocks)[: len(mentions)]
         ends, probabilities = answers[:, 0].astype(int), answers[:, 1:].astype(float).round(4)
         for mention, end, scores in zip(mentions, ends.tolist(), probabilities.tolist(), strict=True):

@@ -119,7 +119,8 @@ def _fit(
             )
             logger.info("Pass %d: %s, %.2f s", epoch, report, time.perf_counter() - started)
             if epoch >= schedule.first_kept and (best is None or f1 > best.f1):
-                best = _Snapshot(_copy(state, best.state if best else None), kernel, epoch, f1)
+                kept = state if epoch == schedule.last else _copy(state, best.state if best else None)
+                best = _Snapshot(kept, kernel, epoch, f1)
             if best and epoch - best.epoch >= schedule.patience:
                 break
     assert best is not None

@@ -18,7 +18,7 @@ from benchmarks.peers import PEERS, feature_lines, our_features
 from fgt_jax import core
 from fgt_jax.config import load_config
 from fgt_jax.corpus import Record
-from fgt_jax.corpus.jsonl import encode_jsonl
+from fgt_jax.corpus.formats.jsonl import encode_jsonl
 
 _GRIDS = {
     "fastText": list(product([0.25, 0.5, 1.0, 2.0], [2, 3, 5, 10, 20])),

@@ -11,7 +11,7 @@ from benchmarks import measuring
 from benchmarks.peers import PEERS, feature_lines
 from benchmarks.plain_features import STOP_WORDS
 from fgt_jax.corpus import Record
-from fgt_jax.corpus.jsonl import encode_jsonl
+from fgt_jax.corpus.formats.jsonl import encode_jsonl
 
 _RATES = {"fastText": 0.25, "LightFM": 0.03}
 

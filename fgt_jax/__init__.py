@@ -4,8 +4,11 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from fgt_jax.checking import check
     from fgt_jax.config import default_config
     from fgt_jax.corpus import read
+    from fgt_jax.corpus.type_map import TypeMap
+    from fgt_jax.corpus.writing import convert
     from fgt_jax.errors import FgtError
     from fgt_jax.evaluation import evaluate
     from fgt_jax.inference.bulk import predict_files
@@ -17,6 +20,9 @@ __all__ = [
     "EntityTyper",
     "FgtError",
     "Taxonomy",
+    "TypeMap",
+    "check",
+    "convert",
     "default_config",
     "evaluate",
     "predict_files",
@@ -29,6 +35,9 @@ _MODULES = {
     "EntityTyper": "inference.typer",
     "FgtError": "errors",
     "Taxonomy": "taxonomy",
+    "TypeMap": "corpus.type_map",
+    "check": "checking",
+    "convert": "corpus.writing",
     "default_config": "config",
     "evaluate": "evaluation",
     "predict_files": "inference.bulk",

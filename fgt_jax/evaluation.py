@@ -10,6 +10,7 @@ import numpy as np
 
 from fgt_jax import core
 from fgt_jax.corpus import Data, Record, read
+from fgt_jax.corpus.records import units_of
 from fgt_jax.errors import FgtError
 from fgt_jax.taxonomy import Taxonomy
 
@@ -26,6 +27,7 @@ def evaluate(
     model: "EntityTyper | None" = None,
     *,
     predictions: Data | None = None,
+    prediction_map: Any = None,
     taxonomy: Taxonomy | None = None,
     as_released: bool = False,
 ) -> dict[str, Any]:
@@ -33,17 +35,20 @@ def evaluate(
 
     Gold and predicted types get their ancestors first, unless `as_released` is set. Predictions hold the
     same records in the same order, and their mentions are matched to the gold ones by span.
+    `prediction_map` renames the predicted types. If the data is read with the map "coarse", so are they.
     """
-    gold: Iterable[Record] = read(data, labelled=True)
-    if model is not None and predictions is None:
-        gold, unlabelled = tee(gold)
-        predicted = model.predict(unlabelled)
-        taxonomy = taxonomy or model.model.taxonomy
-    elif predictions is not None and model is None:
-        predicted = read(predictions, labelled=True)
-    else:
+    if (model is None) == (predictions is None):
         raise FgtError("Give a model or predictions to score: one of the two.")
-    return _score(_match(gold, predicted), taxonomy or Taxonomy(), as_released)
+    source = read(data)
+    gold = source.records("labels")
+    if model is not None:
+        gold, unlabelled = tee(gold)
+        predictions = model.predict(unlabelled)
+        taxonomy = taxonomy or model.model.taxonomy
+    predicted = read(predictions, type_map=prediction_map)
+    if source.options.type_map and source.options.type_map.is_coarse:
+        predicted = read(predicted, type_map=source.options.type_map)
+    return _score(_match(gold, predicted.records("labels")), taxonomy or Taxonomy(), as_released)
 
 
 def _match(gold: Iterable[Record], predicted: Iterable[Record]) -> _Pairs:
@@ -51,7 +56,7 @@ def _match(gold: Iterable[Record], predicted: Iterable[Record]) -> _Pairs:
     pairs: _Pairs = Counter()
     strays = 0
     for number, (truth, guess) in enumerate(zip_longest(gold, predicted), 1):
-        if truth is None or guess is None or _units(truth) != _units(guess):
+        if truth is None or guess is None or units_of(truth) != units_of(guess):
             raise FgtError(
                 f"Record {number} is not the same in the data and the predictions. "
                 "Give predictions for the same texts or tokens, in the same order."
@@ -71,16 +76,8 @@ def _match(gold: Iterable[Record], predicted: Iterable[Record]) -> _Pairs:
     return pairs
 
 
-def _units(record: Record) -> Any:
-    return record["tokens"] if "tokens" in record else record["text"]
-
-
 def _labels_by_span(record: Record) -> dict[tuple[int, int], tuple[str, ...]]:
-    found: dict[tuple[int, int], tuple[str, ...]] = {}
-    for mention in record["mentions"]:
-        span = mention["start"], mention["end"]
-        found[span] = (*found.get(span, ()), *mention["labels"])
-    return found
+    return {(mention["start"], mention["end"]): tuple(mention["labels"]) for mention in record["mentions"]}
 
 
 def _score(pairs: _Pairs, taxonomy: Taxonomy, as_released: bool) -> dict[str, Any]:

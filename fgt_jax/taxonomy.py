@@ -7,7 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from fgt_jax.errors import FgtError
-from fgt_jax.files import PathLike, open_text
+from fgt_jax.files import PathLike, read_text
+
+MOST_TYPES, MOST_DEPTH = 100_000, 32
 
 
 class Taxonomy:
@@ -26,7 +28,15 @@ class Taxonomy:
         self, names: Iterable[str] = (), parents: Mapping[str, str | None] | None = None, separator: str = ""
     ) -> None:
         self._placed, self.separator = dict(parents or {}), separator
-        paths = {name: self.path(name) for given in {*names, *self._placed} for name in self.path(given)}
+        paths: dict[str, tuple[str, ...]] = {}
+        for given in {*names, *self._placed}:
+            path = self.path(given)
+            paths |= {name: path[:depth] for depth, name in enumerate(path, 1)}
+            if len(paths) > MOST_TYPES:
+                raise FgtError(
+                    f"There are more than {MOST_TYPES:,} types. Check that the labels are types, "
+                    "not names or ids, or merge some with --type_map."
+                )
         self.names = tuple(sorted(paths, key=paths.__getitem__))
         self.index = {name: number for number, name in enumerate(self.names)}
         self.parents = {name: self._parent(name) for name in self.names}
@@ -36,9 +46,7 @@ class Taxonomy:
         """Read one type a line. A flat name that is indented goes under the line that it is indented from."""
         parents: dict[str, str | None] = {}
         above: list[tuple[int, str]] = []
-        with open_text(Path(file).expanduser()) as stream:
-            lines = list(stream)
-        for number, line in enumerate(lines, 1):
+        for number, line in enumerate(read_text(Path(file).expanduser()).split("\n"), 1):
             name = line.strip()
             if not name or name.startswith("#"):
                 continue
@@ -62,6 +70,8 @@ class Taxonomy:
         while (parent := self._parent(path[-1])) is not None:
             if parent in path:
                 raise FgtError(f"The type {parent!r} is its own ancestor. Remove the cycle from the tree.")
+            if len(path) == MOST_DEPTH:
+                raise FgtError(f"The type {name!r:.60} is more than {MOST_DEPTH} levels deep. Flatten it.")
             path.append(parent)
         return tuple(reversed(path))
 

@@ -13,12 +13,14 @@ from fgt_jax.reports.tables import format_scores
 
 
 def define_flags(values: flags.FlagValues) -> None:
-    flags.DEFINE_string("data", None, "Files with gold types.", values)
+    flags.DEFINE_string("data", None, "Files with gold types. The reading flags apply to these.", values)
     flags.DEFINE_string("model", None, "A folder that `fgt train` wrote.", values)
     flags.DEFINE_string("predictions", None, "Any system's types for the same records, in order.", values)
     flags.DEFINE_bool("json", False, "Print one JSON object, with scores as fractions.", values)
     flags.DEFINE_bool("as_released", False, "Score types as written, without adding ancestors.", values)
-    options.define_taxonomy(values)
+    options.define_reading(values)
+    options.define_labels(values)
+    flags.DEFINE_string("prediction_map", None, "As --type_map, for the predicted types.", values)
     options.define_device(values)
 
 
@@ -26,9 +28,10 @@ def run(values: flags.FlagValues) -> None:
     options.require(values, "data")
     options.use_device(values)
     scores = fgt_jax.evaluate(
-        values.data,
+        options.source(values, values.data),
         fgt_jax.EntityTyper.load(values.model) if values.model else None,
         predictions=values.predictions,
+        prediction_map=options.type_map(values, "prediction_map"),
         taxonomy=options.taxonomy(values),
         as_released=values.as_released,
     )

@@ -16,6 +16,8 @@ COMMANDS = {
     "train": "Train a typer on labelled mentions, and save it.",
     "predict": "Give types to the mentions in files.",
     "evaluate": "Score a model, or its predictions, against gold types.",
+    "check": "Count the types in data, and list its faults.",
+    "convert": "Write data as JSON Lines, CoNLL, CSV or Parquet.",
 }
 _HELP = {"--help", "-h", "-help", "--helpfull", "--helpshort"}
 

@@ -1,14 +1,28 @@
 """Flags that several commands share."""
 
 import contextlib
+import io
 import sys
-from typing import IO, Any
+from collections.abc import Iterator
+from typing import Any
 
 from absl import flags
 
 import fgt_jax
 from fgt_jax.errors import FgtError
 from fgt_jax.files import write_whole
+
+FILES_HELP = "Files in any format: a comma-separated list, globs, folders, or - for standard input."
+
+# Each is the option of `fgt_jax.read` that has its name.
+_READING = {
+    "format": "jsonl, json, conll, table, nfgec, xlsx, parquet, docbin, text or lines. Default: by content.",
+    "encoding": "The files' encoding, such as cp1252 or utf-16. Default: UTF-8.",
+    "offsets": "What offsets count, where a record leaves it open: characters, tokens or utf16.",
+    "tag_column": "The column (from 1) or key that holds the tags, where several do.",
+    "tag_names": "The names of tags that are written as numbers, in order: O,B-PER,I-PER.",
+    "label_separator": "What stands between several types in one cell.",
+}
 
 
 def define_device(values: flags.FlagValues) -> None:
@@ -33,9 +47,31 @@ def use_device(values: flags.FlagValues) -> None:
         ) from None
 
 
-def define_taxonomy(values: flags.FlagValues) -> None:
+def define_reading(values: flags.FlagValues) -> None:
+    for name, meaning in _READING.items():
+        (flags.DEFINE_list if name == "tag_names" else flags.DEFINE_string)(name, None, meaning, values)
+    flags.DEFINE_bool("skip_faulty", False, "Leave faulty records out, and say how many.", values)
+
+
+def define_labels(values: flags.FlagValues) -> None:
     flags.DEFINE_string("taxonomy", None, "A type tree: one type a line, indented under its parent.", values)
     flags.DEFINE_string("separator", "", "What joins the levels of a type name, as in person-actor.", values)
+    flags.DEFINE_string(
+        "type_map", None, "Rename types: coarse, freebase_to_figer or a file of pairs.", values
+    )
+    flags.DEFINE_bool("drop_unmapped", False, "Drop labels that have no entry in the type map.", values)
+
+
+def source(values: flags.FlagValues, files: str) -> Any:
+    """The files, to be read as the flags say."""
+    given = {name: values[name].value for name in (*_READING, "skip_faulty") if values[name].value}
+    return fgt_jax.read(files, type_map=type_map(values, "type_map"), **given)
+
+
+def type_map(values: flags.FlagValues, flag: str) -> "fgt_jax.TypeMap | None":
+    if not (name := values.get_flag_value(flag, None) if flag in values else None):
+        return None
+    return fgt_jax.TypeMap(name, drop_unmapped=values.drop_unmapped, taxonomy=taxonomy(values))
 
 
 def taxonomy(values: flags.FlagValues) -> "fgt_jax.Taxonomy | None":
@@ -44,8 +80,31 @@ def taxonomy(values: flags.FlagValues) -> "fgt_jax.Taxonomy | None":
     return fgt_jax.Taxonomy(separator=values.separator) if values.separator else None
 
 
-def open_output(path: str | None) -> contextlib.AbstractContextManager[IO[Any]]:
-    return contextlib.nullcontext(sys.stdout.buffer) if path in (None, "-") else write_whole(str(path))
+@contextlib.contextmanager
+def open_output(path: str | None) -> Iterator[Any]:
+    if path not in (None, "-"):
+        with write_whole(str(path)) as file:
+            yield file
+    else:
+        yield (held := _HeldBack())
+        held.release()
+
+
+class _HeldBack(io.BytesIO):
+    """Standard output cannot be taken back, so it starts late: a fault in a small input prints nothing."""
+
+    def write(self, data: Any) -> int:
+        count = super().write(data)
+        if self.tell() > 1 << 22:
+            self.release()
+        return count
+
+    def release(self) -> None:
+        sys.stdout.buffer.write(self.getvalue())
+        self.truncate(self.seek(0))
+
+    def isatty(self) -> bool:
+        return sys.stdout.isatty()
 
 
 def require(values: flags.FlagValues, *names: str) -> None:

@@ -11,13 +11,12 @@ from fgt_jax.cli import options
 
 def define_flags(values: flags.FlagValues) -> None:
     flags.DEFINE_string("model", None, "A folder that `fgt train` wrote.", values)
-    flags.DEFINE_string(
-        "input", None, "Files with marked mentions: a comma-separated list; globs work.", values
-    )
+    flags.DEFINE_string("input", None, options.FILES_HELP, values)
     flags.DEFINE_string("output", None, "The JSON Lines file to write. Default: standard output.", values)
     flags.DEFINE_integer(
         "workers", None, "Processes to use. Default: one a core, on large input.", 1, None, values
     )
+    options.define_reading(values)
     options.define_device(values)
 
 
@@ -27,5 +26,9 @@ def run(values: flags.FlagValues) -> None:
     workers = values.workers or (1 if values.device in ("gpu", "tpu") else None)
     with options.open_output(values.output) as stream:
         fgt_jax.predict_files(
-            values.model, values.input, stream, workers=workers, progress=not stream.isatty()
+            values.model,
+            options.source(values, values.input),
+            stream,
+            workers=workers,
+            progress=not stream.isatty(),
         )

@@ -1,6 +1,6 @@
 """usage: fgt train --train=FILES [--dev=FILES] --model=DIR [--config=NAME] [--config.SETTING=VALUE]
 
-Train a typer on labelled mentions, and save it. FILES is a comma-separated list; globs work.
+Train a typer on labelled mentions, and save it.
 """
 
 from collections.abc import Callable
@@ -20,7 +20,7 @@ _DEFINERS: dict[type, Callable[..., object]] = {
 
 
 def define_flags(values: flags.FlagValues) -> None:
-    flags.DEFINE_string("train", None, "Labelled files to learn from.", values)
+    flags.DEFINE_string("train", None, options.FILES_HELP, values)
     flags.DEFINE_string(
         "dev", None, "Labelled files for early stopping and δ. Default: a slice of --train.", values
     )
@@ -28,7 +28,8 @@ def define_flags(values: flags.FlagValues) -> None:
     flags.DEFINE_string(
         "config", None, "A config file, or a shipped config's name, such as k_wsabie.", values
     )
-    options.define_taxonomy(values)
+    options.define_reading(values)
+    options.define_labels(values)
     options.define_device(values)
     for key, default in flatten(load_config()).items():
         _DEFINERS[type(default)](f"config.{key}", default, " ", flag_values=values)
@@ -41,4 +42,7 @@ def run(values: flags.FlagValues) -> None:
     config = load_config(flatten(load_config(values.config)) | changes)
     taxonomy = options.taxonomy(values)
     options.use_device(values)
-    fgt_jax.train(values.train, values.dev, model=values.model, config=config, taxonomy=taxonomy)
+    dev = options.source(values, values.dev) if values.dev else None
+    fgt_jax.train(
+        options.source(values, values.train), dev, model=values.model, config=config, taxonomy=taxonomy
+    )

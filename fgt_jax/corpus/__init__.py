@@ -1,4 +1,4 @@
-"""Text and mentions: the record, its readers and its columnar form."""
+"""Text and mentions: the record, its readers and writers, and its columnar form."""
 
 from fgt_jax.corpus.columnar import Corpus
 from fgt_jax.corpus.reading import Data, read

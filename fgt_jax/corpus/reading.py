@@ -1,68 +1,123 @@
 """Checked records from files or from Python."""
 
 import os
-import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
+from itertools import chain
+from operator import itemgetter
 from typing import Any
 
-from fgt_jax.corpus.conll import read_conll
-from fgt_jax.corpus.jsonl import read_jsonl
-from fgt_jax.corpus.records import Record, check_record
+from fgt_jax.corpus.chunks import Chunk, split_file
+from fgt_jax.corpus.formats.frames import rows_of
+from fgt_jax.corpus.options import ReadOptions, Tally, report
+from fgt_jax.corpus.records import Need, Record, check_record
+from fgt_jax.corpus.shapes import to_record
+from fgt_jax.corpus.type_map import TypeMap
 from fgt_jax.errors import FgtError
-from fgt_jax.files import Files, PathLike, expand, open_text
+from fgt_jax.files import expand
 
-Data = PathLike | Record | Iterable[PathLike | Record]
-
-_CHUNK_CHARACTERS = 1_000_000
+Data = Any  # Whatever `read` takes.
+SKIPPED = "Faulty records skipped"
 
 
 @dataclass(frozen=True)
-class Chunk:
-    """Some whole records of a file, not yet parsed. It can be sent to another process."""
+class Source:
+    """Data and the way to read it. Iterate over it for records, or pass it wherever data goes."""
 
-    parse: Callable[[], Iterable[tuple[int, Any]]]
-    place: str
+    data: Data
+    options: ReadOptions
 
-    def records(self, *, labelled: bool = False) -> Iterator[Record]:
-        return _checked(self.parse(), self.place, labelled)
+    def __iter__(self) -> Iterator[Record]:
+        return self.records("text")
+
+    def records(self, need: Need) -> Iterator[Record]:
+        def by_chunk() -> Iterator[Iterator[Record]]:
+            tally = Tally()
+            for chunk in self.chunks(tally):
+                yield map(itemgetter(1), read_chunk(chunk, self.options, need, tally))
+            report(tally)
+
+        return chain.from_iterable(by_chunk())
+
+    def by_file(self) -> list["Source"]:
+        names = [self.data] if isinstance(self.data, str | os.PathLike) else self.data
+        if isinstance(names, list | tuple) and all(isinstance(name, str | os.PathLike) for name in names):
+            return [Source(path, self.options) for path in expand(names)]
+        return [self]
+
+    def chunks(self, tally: Tally) -> Iterator[Chunk]:
+        data = self.data
+        if isinstance(data, Mapping) and hasattr(data, "num_rows"):
+            raise FgtError(f"This dataset has several splits. Give one of them: {', '.join(data)}.")
+        items = [data] if isinstance(data, str | os.PathLike | dict) else rows_of(data) or data
+        if not isinstance(items, Iterable):
+            raise FgtError(f"{data!r:.40} is not data. Give file names, records or a table.")
+        for number, item in enumerate(items, 1):
+            if isinstance(item, str | os.PathLike):
+                for path in expand(item):
+                    yield from split_file(path, self.options, tally)
+            else:
+                yield Chunk("record ", partial(iter, [(number, item)]), is_borrowed=True)
 
 
-def read(data: Data, *, labelled: bool = False) -> Iterator[Record]:
-    """Stream the records of files (paths, globs, comma-separated lists), or check records already made."""
-    items = [data] if isinstance(data, str | os.PathLike | dict) else data
-    for number, item in enumerate(items, 1):
-        if isinstance(item, str | os.PathLike):
-            for chunk in split(item):
-                yield from chunk.records(labelled=labelled)
-        else:
-            for record in _checked([(number, item)], "record ", labelled):
-                # A copy, so that whoever reads may write on the record and its mentions.
-                yield {**record, "mentions": [dict(mention) for mention in record["mentions"]]}
+def read(data: Data, *, type_map: Any = None, **options: Any) -> Source:
+    """Records from files, from dicts, or from a pandas, Arrow or Hugging Face table.
+
+    Files are named by paths, folders, globs or comma-separated lists of them, and "-" is standard input.
+    `type_map` is a `TypeMap`, or what one is made from. The other options are those of docs/formats.md.
+    """
+    if isinstance(data, Source) and not options and type_map is None:
+        return data
+    if type_map is not None and not isinstance(type_map, TypeMap):
+        type_map = TypeMap(type_map)
+    return Source(data, ReadOptions(type_map=type_map, **options))
 
 
-def split(files: Files) -> Iterator[Chunk]:
-    return (chunk for path in expand(files) for chunk in _split_file(path))
-
-
-def _split_file(path: Path) -> Iterator[Chunk]:
-    with open_text(path) as file:
-        number, text = 1, file.read(_CHUNK_CHARACTERS)
-        is_json = re.match(r"\s*\{.*:", text)
-        while text:
-            rest = [file.readline()]
-            while not is_json and rest[-1] and (len(rest) < 2 or rest[-1].strip()):
-                rest.append(file.readline())
-            text += "".join(rest)
-            yield Chunk(partial(read_jsonl if is_json else read_conll, text, str(path), number), f"{path}:")
-            number, text = number + text.count("\n"), file.read(_CHUNK_CHARACTERS)
-
-
-def _checked(values: Iterable[tuple[int, Any]], place: str, labelled: bool) -> Iterator[Record]:
-    for number, value in values:
+def read_chunk(
+    chunk: Chunk,
+    options: ReadOptions,
+    need: Need,
+    tally: Tally,
+    on_fault: Callable[[str], object] | None = None,
+) -> Iterator[tuple[Any, Record]]:
+    """Each record with its place. A fault is raised, skipped or given to `on_fault`."""
+    is_sound, type_map = chunk.is_sound, options.type_map
+    may_be_ours = not chunk.is_borrowed and (options.offsets is None or chunk.is_converted)
+    for place, value in chunk.parse():
         try:
-            yield check_record(value, labelled=labelled)
-        except FgtError as error:
-            raise FgtError(f"{place}{number}: {error}") from None
+            if type(value) is FgtError:
+                raise value
+            if not is_sound:
+                try:
+                    if not (may_be_ours and type(value) is dict and "mentions" in value):
+                        raise FgtError
+                    check_record(value, need)
+                except FgtError:
+                    value = check_record(to_record(value, options, tally), need)
+            if type_map:
+                _map_types(value, type_map, tally)
+        except FgtError as fault:
+            refuse(f"{chunk.prefix}{place}: {fault}", options, tally, on_fault)
+        else:
+            yield place, value
+
+
+def refuse(
+    message: str, options: ReadOptions, tally: Tally, on_fault: Callable[[str], object] | None = None
+) -> None:
+    if on_fault:
+        on_fault(message)
+    elif options.skip_faulty:
+        tally[SKIPPED] += 1
+    else:
+        raise FgtError(f"{message} (--skip_faulty leaves such records out.)") from None
+
+
+def _map_types(record: Record, type_map: TypeMap, tally: Tally) -> None:
+    outcome = "dropped" if type_map.drop_unmapped else "kept as they are (--drop_unmapped drops them)"
+    for mention in record.get("mentions", ()):
+        if "labels" in mention:
+            mention["labels"], unmapped = type_map(mention["labels"])
+            mention.pop("scores", None)  # They no longer pair with the labels.
+            tally[f"Labels with no entry in the type map, {outcome}"] += unmapped

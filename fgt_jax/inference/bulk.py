@@ -5,7 +5,7 @@ import os
 import signal
 import threading
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
 from functools import cache, partial
 from itertools import chain, islice
@@ -15,68 +15,75 @@ import msgspec
 from tqdm import tqdm
 
 import fgt_jax
-from fgt_jax.corpus import Corpus, Record
-from fgt_jax.corpus.jsonl import encode_jsonl
-from fgt_jax.corpus.reading import Chunk, split
+from fgt_jax.corpus import Corpus, Data, Record, read
+from fgt_jax.corpus.chunks import Chunk
+from fgt_jax.corpus.formats.jsonl import encode_jsonl
+from fgt_jax.corpus.options import ReadOptions, Tally, report
+from fgt_jax.corpus.reading import read_chunk
 from fgt_jax.corpus.records import add_mention_texts
 from fgt_jax.errors import FgtError
-from fgt_jax.files import Files, PathLike
+from fgt_jax.files import PathLike
 from fgt_jax.process import spare_the_collector
 
 _CHUNKS_PER_WORKER = 6  # Less work than this does not repay a worker's start.
 _MOST_WORKERS = 8  # Each holds a copy of the model.
 
+_Typed = tuple[int, bytes, Tally]  # A chunk's count of records, their lines, and what was left out.
+
 
 def predict_files(
-    model: PathLike, files: Files, output: IO[bytes], *, workers: int | None = None, progress: bool = False
+    model: PathLike, files: Data, output: IO[bytes], *, workers: int | None = None, progress: bool = False
 ) -> None:
     """Write the typed records of `files` as JSON Lines, in order.
 
     `workers` is the number of processes; by default it follows the cores and the size of the input.
     Two or more compute on the CPU, and need the calling script's `if __name__ == "__main__"` guard.
     """
-    chunks = split(files)
+    source, tally = read(files), Tally()
+    chunks = source.chunks(tally)
     if workers is None:
         ahead = list(islice(chunks, min(_cores(), _MOST_WORKERS) * _CHUNKS_PER_WORKER))
         chunks, workers = chain(ahead, chunks), len(ahead) // _CHUNKS_PER_WORKER
     if workers > 1:
-        results = _in_processes(model, chunks, workers)
+        results = _in_processes(partial(_work, model, source.options), chunks, workers)
     else:
-        results = map(partial(_type_chunk, fgt_jax.EntityTyper.load(model)), chunks)
+        results = map(partial(_type_chunk, fgt_jax.EntityTyper.load(model), source.options), chunks)
     with tqdm(
         desc="Typing", unit=" records", unit_scale=True, disable=None if progress else True, delay=1
     ) as bar:
-        for count, lines in results:
+        for count, lines, left_out in results:
             output.write(lines)
+            tally.update(left_out)
             bar.update(count)
+    report(tally)
 
 
-def _type_chunk(typer: "fgt_jax.EntityTyper", chunk: Chunk) -> tuple[int, bytes]:
+def _type_chunk(typer: "fgt_jax.EntityTyper", options: ReadOptions, chunk: Chunk) -> _Typed:
     records: list[Record] = []
     mentions: list[Record] = []
-    encode = msgspec.json.Encoder().encode
+    encode, tally = msgspec.json.Encoder().encode, Tally()
 
     def visit() -> Iterator[Record]:
-        for record in chunk.records():
+        for _, record in read_chunk(chunk, options, "spans", tally):
             yield record
             add_mention_texts(record)
-            # Tokens are most of a chunk's objects. Encoded now, they come and go within the processor's cache.
+            # Tokens are most of a chunk's objects. Encoded now, they never leave the processor's cache.
             if "tokens" in record:
                 record["tokens"] = msgspec.Raw(encode(record["tokens"]))
             records.append(record)
             mentions.extend(record["mentions"])
 
     typer.annotate(Corpus.from_records(visit()), mentions)
-    return len(records), encode_jsonl(records)
+    return len(records), encode_jsonl(records), tally
 
 
-def _in_processes(model: PathLike, chunks: Iterable[Chunk], workers: int) -> Iterator[tuple[int, bytes]]:
+def _in_processes(work: Callable[[Chunk], _Typed], chunks: Iterable[Chunk], workers: int) -> Iterator[_Typed]:
     # A forked child would inherit JAX's threads.
     pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start_worker)
-    waiting: deque[Future[tuple[int, bytes]]] = deque()
+    waiting: deque[Future[_Typed]] = deque()
     try:
         for chunk in chunks:
-            waiting.append(pool.submit(_work, model, chunk))
+            waiting.append(pool.submit(work, chunk))
             if len(waiting) > 4 * workers:
                 yield waiting.popleft().result()
         yield from (future.result() for future in waiting)
@@ -102,8 +109,8 @@ def _exit_with_parent() -> None:
     os._exit(1)
 
 
-def _work(model: PathLike, chunk: Chunk) -> tuple[int, bytes]:
-    return _type_chunk(_load_once(os.fspath(model)), chunk)
+def _work(model: PathLike, options: ReadOptions, chunk: Chunk) -> _Typed:
+    return _type_chunk(_load_once(os.fspath(model)), options, chunk)
 
 
 @cache

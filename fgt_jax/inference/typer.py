@@ -70,7 +70,7 @@ class EntityTyper:
 
     def predict(self, data: Data) -> Iterator[Record]:
         """Stream typed records from files or from any iterable of records, in bounded memory."""
-        for batch in in_batches(read(data)):
+        for batch in in_batches(read(data).records("spans")):
             for record in batch:
                 add_mention_texts(record)
             self.annotate(

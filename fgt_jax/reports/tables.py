@@ -27,11 +27,36 @@ def format_scores(scores: dict[str, Any]) -> str:
     return "\n\n".join(tables)
 
 
+def format_check(found: dict[str, Any]) -> str:
+    """The result of `check`."""
+    files = [[name, f"{row['records']:,}", f"{row['mentions']:,}"] for name, row in found["files"].items()]
+    types = [
+        ["  " * (row["level"] - 1) + name, f"{row['mentions']:,}"] for name, row in found["types"].items()
+    ]
+    notes = [f"Fault: {fault}" for fault in found["faults"]]
+    for warning in found["warnings"]:
+        notes += [
+            f"Warning: {warning['what']}: {warning['count']:,}",
+            *(f"  {each}" for each in warning["examples"]),
+        ]
+    return "\n\n".join(
+        [
+            format_table(["file", "records", "mentions"], files),
+            format_table(["type", "mentions"], types),
+            "\n".join(map(_printable, notes)) or "No faults and no warnings.",
+        ]
+    )
+
+
 def format_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
-    """Aligned columns. Control characters in a cell are escaped, so that no text can drive the terminal."""
-    lines = [[cell if cell.isprintable() else repr(cell) for cell in row] for row in (header, *rows)]
+    lines = [list(map(_printable, row)) for row in (header, *rows)]
     first, *widths = (max(map(len, column)) for column in zip(*lines, strict=True))
     return "\n".join("  ".join([name.ljust(first), *map(str.rjust, cells, widths)]) for name, *cells in lines)
+
+
+def _printable(text: str) -> str:
+    """Control characters are escaped, so that no text can drive the terminal."""
+    return text if text.isprintable() else repr(text)
 
 
 def _percent(fraction: float) -> str:

@@ -28,7 +28,7 @@ def load_examples(data: Data, extractor: Extractor, role: str) -> Examples:
     with tqdm(
         desc=f"Reading {role} data", unit=" mentions", unit_scale=True, disable=None, delay=1
     ) as progress:
-        for batch in in_batches(read(data, labelled=True)):
+        for batch in in_batches(read(data).records("labels")):
             corpus = Corpus.from_records(batch)
             written = [tuple(mention["labels"]) for record in batch for mention in record["mentions"]]
             labels = np.array([label_sets.setdefault(names, len(label_sets)) for names in written], np.int32)

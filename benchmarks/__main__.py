@@ -1,6 +1,6 @@
 """Run the benchmarks, and write their tables into docs/benchmarks.md.
 
-python -m benchmarks --data=DIR [--only=accuracy,training,prediction]
+python -m benchmarks --data=DIR [--only=accuracy,training,prediction,reading]
 """
 
 import tempfile
@@ -8,9 +8,14 @@ from pathlib import Path
 
 from absl import app, flags, logging
 
-from benchmarks import accuracy, measuring, speed
+from benchmarks import accuracy, measuring, reading, speed
 
-_SECTIONS = {"accuracy": accuracy.measure, "training": speed.training, "prediction": speed.prediction}
+_SECTIONS = {
+    "accuracy": accuracy.measure,
+    "training": speed.training,
+    "prediction": speed.prediction,
+    "reading": reading.measure,
+}
 _DATA = flags.DEFINE_string("data", None, "The folder that holds fewnerd/.", required=True)
 _ONLY = flags.DEFINE_list("only", list(_SECTIONS), "The sections to measure.")
 _ROUNDS = flags.DEFINE_integer("rounds", 3, "How often each command is timed.", lower_bound=1)

@@ -9,20 +9,17 @@ from typing import Any
 
 from tqdm.auto import tqdm
 
-from fgt_jax.corpus.offsets import cuts_a_word
+from fgt_jax.corpus.offsets import shifted_mentions
 from fgt_jax.corpus.options import Tally
-from fgt_jax.corpus.reading import Data, read, read_chunk
+from fgt_jax.corpus.reading import SHIFTED, Data, read, read_chunk
 from fgt_jax.corpus.records import Record, merge_mentions, squeeze, units_of
 from fgt_jax.errors import FgtError
 from fgt_jax.taxonomy import Taxonomy
 
 _EXAMPLES = 5
-_KINDS = {
-    "conflict": "Mentions that have other labels in a copy of their text",
-    "cut": "Mentions that start or end inside a word, as when offsets count tokens or include the end",
-    "untyped": "Mentions with no type, which training skips",
-    "unmarked": "Records that do not say where their mentions are",
-}
+_CONFLICT = "Mentions that have other labels in a copy of their text"
+_UNTYPED = "Mentions with no type, which training skips"
+_UNMARKED = "Records that do not say where their mentions are"
 
 
 @dataclass
@@ -39,8 +36,10 @@ class _Survey:
         self.texts[file].setdefault(hash(squeeze(units)), place)
         self.counts[file]["records"] += 1
         if "mentions" not in record:
-            self.findings["unmarked"].append(place)
+            self.findings[_UNMARKED].append(place)
             return
+        for mention in shifted_mentions(record) if "text" in record else ():
+            self.findings[SHIFTED].append(f"{place}: {units[mention['start'] : mention['end']]!r:.60}")
         listed = len(record["mentions"])
         merge_mentions(record)
         self.counts[file].update(mentions=len(record["mentions"]), repeats=listed - len(record["mentions"]))
@@ -49,14 +48,12 @@ class _Survey:
             start, end = mention["start"], mention["end"]
             labels = self.tree.with_ancestors(mention.get("labels", ()))
             self.label_sets[labels] += 1
-            if isinstance(units, str) and cuts_a_word(units, start, end):
-                self.findings["cut"].append(f"{place}: {units[start:end]!r:.60}")
             if not labels:
-                self.findings["untyped"].append(place)
+                self.findings[_UNTYPED].append(place)
                 continue
             first, first_place = self.first_labels.setdefault((key, start, end), (labels, place))
             if not (first <= labels or labels <= first):
-                self.findings["conflict"].append(
+                self.findings[_CONFLICT].append(
                     f"{place}: {units[start:end]!r:.60} is {sorted(labels - first)}, "
                     f"and {sorted(first - labels)} at {first_place}"
                 )
@@ -84,7 +81,8 @@ def check(data: Data, *, taxonomy: Taxonomy | None = None) -> dict[str, Any]:
     tally["Repeated spans, each merged into one mention"] = sum(
         each["repeats"] for each in survey.counts.values()
     )
-    findings = {_KINDS[kind]: places for kind, places in survey.findings.items()}
+    findings = survey.findings
+    del tally[SHIFTED]  # The findings have these with their places.
     findings["Pairs of types with nearly the same name"] = list(_near_duplicates(tree))
     for one, other in combinations(survey.texts, 2):
         places, others = survey.texts[one], survey.texts[other]

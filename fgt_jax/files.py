@@ -8,7 +8,7 @@ import re
 import secrets
 import shutil
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import IO, Any
 
@@ -64,41 +64,40 @@ def open_bytes(path: Path) -> Iterator[io.BufferedReader]:
     with (
         contextlib.nullcontext(sys.stdin) if str(path) == "-" else path.open("rb") as named,
         # With no name to go by, xopen looks at the content: many a ".gz" file is not one.
-        open(named.fileno(), "rb", closefd=False) as raw,
+        open(named.fileno(), "rb", 1 << 18, closefd=False) as raw,
         xopen(raw, "rb", threads=0) as stream,
     ):
-        yield raw if stream is raw else io.BufferedReader(_Unpacked(stream), 1 << 16)
+        fault = "the file is damaged or cut short ({}). Fetch it again."
+        yield raw if stream is raw else io.BufferedReader(_Pulled(stream.read, fault))
 
 
-class _Unpacked(io.RawIOBase):
-    def __init__(self, stream: Any) -> None:
-        self._stream = stream
+def as_utf8(stream: IO[bytes], encoding: str | None) -> IO[bytes]:
+    if encoding is None:
+        return stream
+    text = io.TextIOWrapper(stream, encoding, newline="")
+    fault = "the file is not in that encoding ({}). Correct --encoding."
+    return io.BufferedReader(_Pulled(lambda size: text.read(size).encode(), fault))
+
+
+class _Pulled(io.RawIOBase):
+    """A stream over `pull` that fails with our message: each decompressor has errors of its own."""
+
+    def __init__(self, pull: Callable[[int], bytes], fault: str) -> None:
+        self._pull, self._fault, self._held = pull, fault, b""
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
         try:
-            return self._stream.readinto(buffer)
-        except Exception as error:  # Each decompressor has its own kinds.
-            raise FgtError(f"the file is damaged or cut short ({error}). Fetch it again.") from None
-
-
-def as_text(stream: IO[bytes], encoding: str = "utf-8-sig") -> IO[str]:
-    """Line ends stay as they are. Bytes that do not decode are marked, for `check_text` to place."""
-    return io.TextIOWrapper(stream, encoding, "surrogateescape", newline="")
-
-
-def check_text(text: str, first_line: int = 1) -> str:
-    try:
-        text.isascii() or text.encode()
-    except UnicodeEncodeError as error:
-        guess = "utf-16" if "\0" in text[:100] else "cp1252"
-        raise FgtError(
-            f"{first_line + text.count(chr(10), 0, error.start)}: the text is not UTF-8. "
-            f"Save the file as UTF-8, or name its encoding, as in --encoding={guess}."
-        ) from None
-    return text
+            data = self._held or self._pull(len(buffer))
+        except FgtError:
+            raise
+        except Exception as error:
+            raise FgtError(self._fault.format(error)) from None
+        size = min(len(data), len(buffer))
+        buffer[:size], self._held = data[:size], data[size:]
+        return size
 
 
 def read_text(path: Path) -> str:

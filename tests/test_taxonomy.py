@@ -38,3 +38,10 @@ def test_ancestors_are_numbered_before_their_descendants(names):
         steps = [step for step in path if step >= 0]
         assert steps == sorted(steps)
         assert steps[-1] == number
+
+
+def test_the_limits():
+    with pytest.raises(FgtError, match="more than 32 levels"):
+        Taxonomy(["/a" * 1_000_000])
+    with pytest.raises(FgtError, match="more than 100,000 types"):
+        Taxonomy(map(str, range(100_001)))

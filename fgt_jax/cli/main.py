@@ -1,6 +1,7 @@
 """Picks the subcommand, parses its flags, and turns failures into one line each."""
 
 import importlib
+import io
 import logging
 import os
 import sys
@@ -29,6 +30,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     logging.getLogger("fgt_jax").setLevel(logging.INFO)
     logging.getLogger("absl").setLevel(logging.CRITICAL)  # Orbax logs what it goes on to raise.
     spare_the_collector()
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A terminal may lack a character of a type's name.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         _dispatch(arguments)
         sys.stdout.flush()

@@ -61,8 +61,19 @@ def _counts_tokens(mentions: list[Record], text: str, tokens: list[str]) -> bool
 
 
 def cuts_a_word(text: str, start: int, end: int) -> bool:
-    pairs = (text[at - 1 : at + 1] for at in (start, end) if 0 < at < len(text))
-    return any(pair.isalnum() and pair.upper() != pair.lower() for pair in pairs)  # Not in caseless scripts.
+    """Whether the span cuts a word, or parts a letter from its accent."""
+    for at in (start, end):
+        pair = text[at - 1 : at + 1] if 0 < at < len(text) else "  "
+        # Scripts with no case often have no spaces either.
+        if (pair.isalnum() and pair.upper() != pair.lower()) or "\u0300" <= pair[1] <= "\u036f":
+            return True
+    return False
+
+
+def shifted_mentions(record: Record) -> list[Record]:
+    """Of a record with text. A mention that spells itself out has been checked against it."""
+    unspelt = (each for each in record.get("mentions", ()) if "text" not in each)
+    return [each for each in unspelt if cuts_a_word(record["text"], each["start"], each["end"])]
 
 
 def _counts_utf16(mentions: list[Record], text: str, is_likely: bool) -> bool:

@@ -1,6 +1,5 @@
 """How to read, where a file does not settle it, and the count of what reading left out."""
 
-import codecs
 import logging
 from collections import Counter
 from collections.abc import Sequence
@@ -22,7 +21,7 @@ class ReadOptions:
     """Each is a flag of the same name. docs/formats.md explains them."""
 
     format: str | None = None
-    encoding: str = "utf-8-sig"
+    encoding: str | None = None
     offsets: str | None = None
     tag_column: str | int | None = None
     tag_names: Sequence[str] | None = None
@@ -37,7 +36,7 @@ class ReadOptions:
                     f"There is no {name} {getattr(self, name)!r}. Choose from: {', '.join(choices)}."
                 )
         try:
-            codecs.encode("", self.encoding).decode(self.encoding)
+            "".encode(self.encoding or "utf-8")
         except (LookupError, TypeError):
             raise FgtError(f"There is no encoding {self.encoding!r}. Try cp1252 or utf-16.") from None
 

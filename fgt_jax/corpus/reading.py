@@ -5,11 +5,12 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain
-from operator import itemgetter
 from typing import Any
 
-from fgt_jax.corpus.chunks import Chunk, split_file
+from fgt_jax.corpus.chunks import Chunk, placed, split_file
+from fgt_jax.corpus.formats import Checked
 from fgt_jax.corpus.formats.frames import rows_of
+from fgt_jax.corpus.offsets import shifted_mentions
 from fgt_jax.corpus.options import ReadOptions, Tally, report
 from fgt_jax.corpus.records import Need, Record, check_record
 from fgt_jax.corpus.shapes import to_record
@@ -18,7 +19,7 @@ from fgt_jax.errors import FgtError
 from fgt_jax.files import expand
 
 Data = Any  # Whatever `read` takes.
-SKIPPED = "Faulty records skipped"
+SHIFTED = "Mentions that start or end inside a word, as when offsets count tokens or the text was edited"
 
 
 @dataclass(frozen=True)
@@ -32,10 +33,10 @@ class Source:
         return self.records("text")
 
     def records(self, need: Need) -> Iterator[Record]:
-        def by_chunk() -> Iterator[Iterator[Record]]:
+        def by_chunk() -> Iterator[list[Record]]:
             tally = Tally()
             for chunk in self.chunks(tally):
-                yield map(itemgetter(1), read_chunk(chunk, self.options, need, tally))
+                yield read_chunk(chunk, self.options, need, tally).records
             report(tally)
 
         return chain.from_iterable(by_chunk())
@@ -58,7 +59,7 @@ class Source:
                 for path in expand(item):
                     yield from split_file(path, self.options, tally)
             else:
-                yield Chunk("record ", partial(iter, [(number, item)]), is_borrowed=True)
+                yield Chunk("record ", partial(iter, [(number, item)]), 300, is_borrowed=True)
 
 
 def read(data: Data, *, type_map: Any = None, **options: Any) -> Source:
@@ -80,27 +81,40 @@ def read_chunk(
     need: Need,
     tally: Tally,
     on_fault: Callable[[str], object] | None = None,
-) -> Iterator[tuple[Any, Record]]:
-    """Each record with its place. A fault is raised, skipped or given to `on_fault`."""
-    is_sound, type_map = chunk.is_sound, options.type_map
+) -> Checked:
+    """The records with their places. A fault is raised, skipped or given to `on_fault`."""
+    try:
+        values = chunk.parse()
+    except FgtError as error:
+        raise placed(chunk.prefix, error) from None
+    if isinstance(values, Checked) and not options.type_map and (values.has_labels or need != "labels"):
+        return values
     may_be_ours = not chunk.is_borrowed and (options.offsets is None or chunk.is_converted)
-    for place, value in chunk.parse():
+    places, records = [], []
+    for place, value in values:
         try:
             if type(value) is FgtError:
                 raise value
-            if not is_sound:
-                try:
-                    if not (may_be_ours and type(value) is dict and "mentions" in value):
-                        raise FgtError
-                    check_record(value, need)
-                except FgtError:
-                    value = check_record(to_record(value, options, tally), need)
-            if type_map:
-                _map_types(value, type_map, tally)
+            if not (may_be_ours and type(value) is dict and "mentions" in value and _passes(value, need)):
+                value = check_record(to_record(value, options, tally), need)
+            if "text" in value and (shifted := shifted_mentions(value)):
+                tally[SHIFTED] += len(shifted)
+            if options.type_map:
+                _map_types(value, options.type_map, tally)
         except FgtError as fault:
             refuse(f"{chunk.prefix}{place}: {fault}", options, tally, on_fault)
         else:
-            yield place, value
+            places.append(place)
+            records.append(value)
+    return Checked(places, records)
+
+
+def _passes(record: Record, need: Need) -> bool:
+    try:
+        check_record(record, need)
+    except FgtError:
+        return False
+    return True
 
 
 def refuse(
@@ -109,7 +123,7 @@ def refuse(
     if on_fault:
         on_fault(message)
     elif options.skip_faulty:
-        tally[SKIPPED] += 1
+        tally["Faulty records skipped"] += 1
     else:
         raise FgtError(f"{message} (--skip_faulty leaves such records out.)") from None
 

@@ -9,7 +9,6 @@ Record = dict[str, Any]
 Need = Literal["text", "spans", "labels"]  # What a record must have; each includes those before it.
 
 LABEL_KEYS = ("labels", "label", "types", "type", "entity_type", "entity_group", "tag", "class", "category")
-MOST_CHARACTERS = 100_000_000
 _OTHER_LABEL_KEYS = frozenset(LABEL_KEYS[1:])
 
 

@@ -8,7 +8,7 @@ from typing import Any
 from fgt_jax.corpus.offsets import settle_offsets
 from fgt_jax.corpus.options import ReadOptions, Tally
 from fgt_jax.corpus.records import LABEL_KEYS, Record
-from fgt_jax.corpus.tags import mentions_from_tags
+from fgt_jax.corpus.tags import has_prefixes, mentions_from_tags
 from fgt_jax.errors import FgtError
 
 # Each field's names, best first.
@@ -42,7 +42,7 @@ def to_record(value: Any, options: ReadOptions, tally: Tally) -> Any:
         record["tokens"] = list(record["tokens"])
 
     if "mentions" not in record and (tags := _pop_tags(record, options)) is not None:
-        record["mentions"], unit = mentions_from_tags(tags), "tokens"
+        record["mentions"], unit = mentions_from_tags(tags, has_prefixes(tags)), "tokens"
     elif (spans := _pop_spans(record)) is not None:
         if any(isinstance(span, dict) and "token_start" in span for span in spans) and "text" in record:
             unit = unit or "characters"  # Prodigy gives both.
@@ -180,8 +180,8 @@ def _from_token_range(tokens: Any, first: Any, last: Any) -> tuple[int, int]:
 def _whole_number(value: Any) -> Any:
     if type(value) is int or isinstance(value, bool):
         return value
-    match = re.fullmatch(r"\s*([-+]?[0-9]{1,12})(?:[.,]00?)?\s*", str(value))
-    return int(match[1]) if match else value
+    match = re.fullmatch(r"([-+]?\d{1,12})(?:[.,]00?)?|(\d(?:\.\d+)?[eE]\+?0?\d)", str(value).strip())
+    return int(number) if match and (number := float(match[1] or match[2])).is_integer() else value
 
 
 def _labels(labels: Any, options: ReadOptions) -> list[Any]:

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterable
 from functools import lru_cache
-from itertools import repeat
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from fgt_jax.corpus.records import Record
 from fgt_jax.errors import FgtError
@@ -37,29 +38,53 @@ def parse_tag(tag: str, prefixes: bool | None) -> Tag | None:
     return Tag(prefix in "BSU", prefix in "ELSU", labels, frozenset(labels))
 
 
-def mark(targets: Iterable[list[Record]], positions: Iterable[int], tags: Iterable[Tag]) -> None:
-    """For each tagged token, add a mention to its sentence's list, or lengthen the last one."""
-    last: Record = {}
-    open_key = None
-    for mentions, position, (opens, closes, labels, key) in zip(targets, positions, tags, strict=False):
-        if not opens and mentions and last["end"] == position and key == open_key:
-            last["end"] = position + 1
-        else:
-            last = {"start": position, "end": position + 1, "labels": [*labels]}
-            mentions.append(last)
-        open_key = None if closes else key
-
-
-def mentions_from_tags(tags: list[str]) -> list[Record]:
-    positions = [position for position, tag in enumerate(tags) if tag not in OUTSIDE]
-    prefixes, parsed = has_prefixes(tags), []
-    for position in positions:
-        if (tag := parse_tag(tags[position], prefixes)) is None:
-            raise FgtError(bad_tag(tags[position]))
-        parsed.append(tag)
+def mentions_from_tags(tags: list[str], prefixes: bool | None) -> list[Record]:
     mentions: list[Record] = []
-    mark(repeat(mentions), positions, parsed)
+    open_key = None
+    for position, written in enumerate(tags):
+        if written in OUTSIDE:
+            open_key = None
+            continue
+        if (tag := parse_tag(written, prefixes)) is None:
+            raise FgtError(bad_tag(written))
+        if tag.key == open_key and not tag.opens:
+            mentions[-1]["end"] += 1
+        else:
+            mentions.append({"start": position, "end": position + 1, "labels": [*tag.labels]})
+        open_key = None if tag.closes else tag.key
     return mentions
+
+
+class TagCodes(dict[str, int]):
+    """Numbers each tag when it is first looked up, so that whole columns of them can be read as arrays."""
+
+    def __init__(self, prefixes: bool | None) -> None:
+        self.prefixes = prefixes
+        self.keys_seen: dict[frozenset[str], int] = {}
+        self.labels: list[tuple[str, ...]] = []
+
+    def __missing__(self, written: str) -> int:
+        if written in OUTSIDE or (tag := parse_tag(written, self.prefixes)) is None:
+            raise KeyError(written)
+        key = self.keys_seen.setdefault(tag.key, len(self.keys_seen))
+        self[written] = len(self.labels) << 32 | key << 2 | tag.closes << 1 | tag.opens
+        self.labels.append(tag.labels)
+        return self[written]
+
+    def spans(self, tags: Iterable[str], places: np.ndarray, step: int) -> tuple[np.ndarray, np.ndarray, Any]:
+        """The first place, the length and the labels of each mention. Neighbours are `step` apart."""
+        codes = np.fromiter(map(self.__getitem__, tags), np.int64, len(places))
+        keys, opens = codes & 0xFFFF_FFFC, np.ones(len(codes) + 1, bool)
+        opens[1:-1] = (
+            (codes[1:] & 1) | (codes[:-1] & 2) | (keys[1:] ^ keys[:-1]) | (places[1:] - places[:-1] - step)
+        )
+        edges = opens.nonzero()[0]
+        firsts = edges[:-1]
+        return (
+            places[firsts],
+            edges[1:] - firsts,
+            map(self.labels.__getitem__, (codes[firsts] >> 32).tolist()),
+        )
 
 
 def bad_tag(tag: str) -> str:

@@ -6,7 +6,7 @@ from typing import IO
 
 from tqdm.auto import tqdm
 
-from fgt_jax.corpus.formats import Output, conll, csv_out, frames, jsonl
+from fgt_jax.corpus.formats import Output, conll_out, csv_out, frames, jsonl
 from fgt_jax.corpus.options import Tally, report
 from fgt_jax.corpus.reading import Data, read, read_chunk, refuse
 from fgt_jax.corpus.records import Record, add_mention_texts, merge_mentions
@@ -16,7 +16,7 @@ from fgt_jax.taxonomy import Taxonomy
 
 WRITERS = {
     "jsonl": jsonl.write_jsonl,
-    "conll": conll.write_conll,
+    "conll": conll_out.write_conll,
     "csv": csv_out.write_csv,
     "parquet": frames.write_parquet,
 }

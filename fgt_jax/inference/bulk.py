@@ -25,10 +25,11 @@ from fgt_jax.errors import FgtError
 from fgt_jax.files import PathLike
 from fgt_jax.process import spare_the_collector
 
-_CHUNKS_PER_WORKER = 6  # Less work than this does not repay a worker's start.
+_JOB_BYTES = 1_000_000
+_JOBS_PER_WORKER = 6  # Less work than this does not repay a worker's start.
 _MOST_WORKERS = 8  # Each holds a copy of the model.
 
-_Typed = tuple[int, bytes, Tally]  # A chunk's count of records, their lines, and what was left out.
+_Typed = tuple[int, bytes, Tally]  # A job's count of records, their lines, and what was left out.
 
 
 def predict_files(
@@ -40,14 +41,14 @@ def predict_files(
     Two or more compute on the CPU, and need the calling script's `if __name__ == "__main__"` guard.
     """
     source, tally = read(files), Tally()
-    chunks = source.chunks(tally)
+    jobs = _jobs(source.chunks(tally))
     if workers is None:
-        ahead = list(islice(chunks, min(_cores(), _MOST_WORKERS) * _CHUNKS_PER_WORKER))
-        chunks, workers = chain(ahead, chunks), len(ahead) // _CHUNKS_PER_WORKER
+        ahead = list(islice(jobs, min(_cores(), _MOST_WORKERS) * _JOBS_PER_WORKER))
+        jobs, workers = chain(ahead, jobs), len(ahead) // _JOBS_PER_WORKER
     if workers > 1:
-        results = _in_processes(partial(_work, model, source.options), chunks, workers)
+        results = _in_processes(partial(_work, model, source.options), jobs, workers)
     else:
-        results = map(partial(_type_chunk, fgt_jax.EntityTyper.load(model), source.options), chunks)
+        results = map(partial(_type_job, fgt_jax.EntityTyper.load(model), source.options), jobs)
     with tqdm(
         desc="Typing", unit=" records", unit_scale=True, disable=None if progress else True, delay=1
     ) as bar:
@@ -58,16 +59,25 @@ def predict_files(
     report(tally)
 
 
-def _type_chunk(typer: "fgt_jax.EntityTyper", options: ReadOptions, chunk: Chunk) -> _Typed:
+def _jobs(chunks: Iterator[Chunk]) -> Iterator[list[Chunk]]:
+    for first in chunks:
+        job, size = [first], first.size
+        while size < _JOB_BYTES and (chunk := next(chunks, None)):
+            job.append(chunk)
+            size += chunk.size
+        yield job
+
+
+def _type_job(typer: "fgt_jax.EntityTyper", options: ReadOptions, job: list[Chunk]) -> _Typed:
     records: list[Record] = []
     mentions: list[Record] = []
     encode, tally = msgspec.json.Encoder().encode, Tally()
 
     def visit() -> Iterator[Record]:
-        for _, record in read_chunk(chunk, options, "spans", tally):
+        for record in chain.from_iterable(read_chunk(each, options, "spans", tally).records for each in job):
             yield record
             add_mention_texts(record)
-            # Tokens are most of a chunk's objects. Encoded now, they never leave the processor's cache.
+            # Tokens are most of a job's objects. Encoded now, they never leave the processor's cache.
             if "tokens" in record:
                 record["tokens"] = msgspec.Raw(encode(record["tokens"]))
             records.append(record)
@@ -77,13 +87,15 @@ def _type_chunk(typer: "fgt_jax.EntityTyper", options: ReadOptions, chunk: Chunk
     return len(records), encode_jsonl(records), tally
 
 
-def _in_processes(work: Callable[[Chunk], _Typed], chunks: Iterable[Chunk], workers: int) -> Iterator[_Typed]:
+def _in_processes(
+    work: Callable[[list[Chunk]], _Typed], jobs: Iterable[list[Chunk]], workers: int
+) -> Iterator[_Typed]:
     # A forked child would inherit JAX's threads.
     pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start_worker)
     waiting: deque[Future[_Typed]] = deque()
     try:
-        for chunk in chunks:
-            waiting.append(pool.submit(work, chunk))
+        for job in jobs:
+            waiting.append(pool.submit(work, job))
             if len(waiting) > 4 * workers:
                 yield waiting.popleft().result()
         yield from (future.result() for future in waiting)
@@ -109,8 +121,8 @@ def _exit_with_parent() -> None:
     os._exit(1)
 
 
-def _work(model: PathLike, options: ReadOptions, chunk: Chunk) -> _Typed:
-    return _type_chunk(_load_once(os.fspath(model)), options, chunk)
+def _work(model: PathLike, options: ReadOptions, job: list[Chunk]) -> _Typed:
+    return _type_job(_load_once(os.fspath(model)), options, job)
 
 
 @cache

@@ -28,7 +28,7 @@ def test_train_predict_evaluate(fgt, sample, tmp_path):
     assert "/art/film" in table
 
 
-@pytest.mark.parametrize("command", ["train", "predict", "evaluate"])
+@pytest.mark.parametrize("command", ["train", "predict", "evaluate", "check", "convert"])
 def test_help(fgt, command):
     assert command in fgt("--help").stdout
     assert f"usage: fgt {command}" in fgt(command, "--help").stdout

@@ -6,14 +6,28 @@ A writer takes an `Output` and records, and counts on it what the format cannot 
 """
 
 import importlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from types import ModuleType
 from typing import IO, Any, NamedTuple
 
 from fgt_jax.corpus.options import Tally
+from fgt_jax.corpus.records import Record
 from fgt_jax.errors import FgtError
 
 Values = Iterable[tuple[Any, Any]]
+
+
+@dataclass
+class Checked:
+    """Values that are all records, and known to pass the check."""
+
+    places: Sequence[Any]
+    records: list[Record]
+    has_labels: bool = True
+
+    def __iter__(self) -> Iterator[tuple[Any, Record]]:
+        return zip(self.places, self.records, strict=True)
 
 
 class Output(NamedTuple):

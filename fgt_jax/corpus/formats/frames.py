@@ -6,21 +6,23 @@ from typing import IO, Any
 
 from fgt_jax.corpus.formats import Output, Values, optional
 from fgt_jax.corpus.records import Record
+from fgt_jax.corpus.shapes import NAMES, field_name
 from fgt_jax.errors import FgtError
+
+_ROWS = 100
+_PLACES = (*NAMES["start"], *NAMES["end"], "mention")
 
 
 def rows_of(table: Any) -> Iterable[Any] | None:
     """The rows as plain dicts, or None if this is not a table. None of the libraries is imported."""
     if hasattr(table, "features") and hasattr(table, "with_format"):
         features = table.features.to_dict() if table.features else {}
-        return (_plain(row, features) for row in table.with_format(None))
+        return _records(table.with_format(None), features)
     if hasattr(table, "schema") and hasattr(table, "to_pylist"):
-        return _arrow_rows(table.to_batches(1000) if hasattr(table, "to_batches") else [table], table.schema)
+        return _arrow_rows(table.to_batches(_ROWS) if hasattr(table, "to_batches") else [table], table.schema)
     if hasattr(table, "itertuples"):
-        filled = table.astype(object).where(table.notna(), None)
-        return (
-            _plain(dict(zip(table.columns, row, strict=True)), {}) for row in filled.itertuples(False, None)
-        )
+        rows, columns = table.astype(object).where(table.notna(), None).itertuples(False, None), list(table)
+        return _records((dict(zip(columns, row, strict=True)) for row in rows), {})
     return None
 
 
@@ -28,7 +30,7 @@ def read_parquet(stream: IO[bytes]) -> Values:
     parquet, arrow = optional("pyarrow.parquet", "tables"), optional("pyarrow", "tables")
     try:
         file = parquet.ParquetFile(stream)
-        for number, row in enumerate(_arrow_rows(file.iter_batches(1000), file.schema_arrow), 1):
+        for number, row in enumerate(_arrow_rows(file.iter_batches(_ROWS), file.schema_arrow), 1):
             yield f"row {number}", row
     except (arrow.ArrowException, OSError, ValueError) as error:
         raise FgtError(f"the Parquet file is damaged or cut short ({error!s:.80}). Fetch it again.") from None
@@ -53,11 +55,23 @@ def write_parquet(output: Output, records: Iterable[Record]) -> None:
 
 def _arrow_rows(batches: Iterable[Any], schema: Any) -> Iterator[Any]:
     features = json.loads((schema.metadata or {}).get(b"huggingface", "{}")).get("info", {}).get("features")
-    return (_plain(row, features) for batch in batches for row in batch.to_pylist())
+    return _records((row for batch in batches for row in batch.to_pylist()), features)
+
+
+def _records(rows: Iterable[Record], features: Any) -> Iterator[Record]:
+    for row in rows:
+        record = _plain(row, features)
+        if len(record) < len(row):  # In a table of a mention a row, empty cells mean that there is none.
+            empty, filled = (set(map(field_name, keys)) for keys in (row.keys() - record.keys(), record))
+            if not empty.isdisjoint(_PLACES) and filled.isdisjoint((*_PLACES, *NAMES["labels"])):
+                record.setdefault("mentions", [])
+        yield record
 
 
 def _plain(value: Any, feature: Any) -> Any:
     """The value without its nulls and arrays, and with class numbers as the names that `feature` gives."""
+    if type(value) is str or (type(value) is int and not feature):
+        return value
     feature = feature[0] if isinstance(feature, list) else feature or {}
     if "_type" in feature:
         feature = feature.get("feature", feature)

@@ -1,14 +1,17 @@
 """JSON Lines, and JSON files that hold a list of records."""
 
+import contextlib
 import json
 import re
 from collections.abc import Iterable
+from itertools import islice
 from typing import Any
 
 import msgspec
 
-from fgt_jax.corpus.formats import Output, Values
-from fgt_jax.corpus.records import Record
+from fgt_jax.corpus.blocks import Block
+from fgt_jax.corpus.formats import Output, Values, uniform
+from fgt_jax.corpus.records import Record, check_record
 from fgt_jax.errors import FgtError
 
 MOST_LEVELS = 200
@@ -17,7 +20,21 @@ _BETWEEN = re.compile(r"[\s,]*")
 _ENCODER = msgspec.json.Encoder(enc_hook=str)  # Tables may hold dates and the like.
 
 
-def read_jsonl(text: str, first: int) -> Values:
+def read_jsonl(block: Block, keys: uniform.Keys | None) -> Values:
+    checked = uniform.read_uniform(block, keys) if keys else None
+    return checked or _read_each(block.text(), block.lines.start)
+
+
+def find_keys(head: str) -> uniform.Keys | None:
+    """The keys of the first record that is in our own shape and has mentions."""
+    for _, value in islice(_read_each(head, 1), 50):
+        with contextlib.suppress(FgtError):
+            if isinstance(value, dict) and (mentions := check_record(value, "spans")["mentions"]):
+                return tuple(value), tuple(mentions[0])
+    return None
+
+
+def _read_each(text: str, first: int) -> Values:
     decode = msgspec.json.Decoder().decode
     for number, line in enumerate(text.split("\n"), first):
         try:

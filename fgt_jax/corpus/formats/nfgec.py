@@ -2,14 +2,19 @@
 
 import re
 
+from fgt_jax.corpus.blocks import Block
 from fgt_jax.corpus.formats import Values
 from fgt_jax.errors import FgtError
 
 ROW = re.compile(r'[ \t]*"?(-?[0-9]{1,9})"? *\t *"?(-?[0-9]{1,9})"? *\t([^\t]*)\t([^\t]*)')
-_QUOTED = re.compile(r'"((?:[^"\s]|""(?!\s*$))(?:[^"]|"")*)(?<!\s)"')
+_QUOTED = re.compile(r'"((?:[^"]|"")*)"')
 
 
-def read_nfgec(text: str, first: int) -> Values:
+def read_nfgec(block: Block) -> Values:
+    return _read_rows(block.text(), block.lines.start)
+
+
+def _read_rows(text: str, first: int) -> Values:
     for number, line in enumerate(text.split("\n"), first):
         if row := ROW.match(line):
             tokens, labels = (_unquoted(cell).split() for cell in row.group(3, 4))
@@ -27,4 +32,4 @@ def read_nfgec(text: str, first: int) -> Values:
 def _unquoted(cell: str) -> str:
     """A spreadsheet puts quotes round a cell. A sentence's own quotes are tokens, with spaces beside them."""
     quoted = _QUOTED.fullmatch(cell.strip())
-    return quoted[1].replace('""', '"') if quoted else cell
+    return quoted[1].replace('""', '"') if quoted and ('""' in quoted[1] or quoted[1][:1] != " ") else cell

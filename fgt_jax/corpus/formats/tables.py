@@ -4,17 +4,19 @@ import csv
 import re
 import warnings
 from collections.abc import Iterable, Sequence
-from itertools import chain, groupby, islice
+from itertools import chain, islice
 from typing import IO, Any
 
+from fgt_jax.corpus.blocks import MOST_BYTES
 from fgt_jax.corpus.formats import Values, csv_out, optional
 from fgt_jax.corpus.options import ReadOptions, Tally
-from fgt_jax.corpus.records import MOST_CHARACTERS, check_record
+from fgt_jax.corpus.records import check_record
 from fgt_jax.corpus.shapes import NAMES, field_name, to_record
 from fgt_jax.errors import FgtError
 
 NO_HEADER = "the table has no header that we know. Name its columns: text, start, end, label."
 _TITLE_ROWS = 30
+_SENTENCE_COLUMNS = ("text", "sentence_id", "sent_id", "sentence_number")
 _COLUMNS = NAMES | {"tokens": (), "token": ("token", "word"), "labels": (*NAMES["labels"], "ner", "ner_tag")}
 
 _Rows = Iterable[tuple[Any, Sequence[Any]]]
@@ -31,7 +33,7 @@ def find_delimiter(head: str) -> str | None:
 
 
 def read_csv(lines: Iterable[str], delimiter: str, options: ReadOptions, tally: Tally) -> Values:
-    csv.field_size_limit(MOST_CHARACTERS)
+    csv.field_size_limit(MOST_BYTES)
     reader = csv.reader(lines, delimiter=delimiter, strict=True)
 
     def rows() -> _Rows:
@@ -111,7 +113,7 @@ def _read_rows(rows: _Rows, options: ReadOptions, tally: Tally) -> Values:
         if list(row) != list(header)  # Joined files repeat it.
     )
     if "token" in columns:
-        yield from _by_token(body)
+        yield from _by_token(body, titles)
     else:
         yield from _by_mention(body, "start" in columns or "mention" in columns, is_ours, options, tally)
 
@@ -140,6 +142,9 @@ def _by_mention(rows: Values, has_spans: bool, is_ours: bool, options: ReadOptio
             if isinstance(fields, FgtError):
                 raise fields
             number = fields.pop("record", None) if is_ours else None
+            if not is_ours and fields.keys().isdisjoint(_COLUMNS):
+                tally["Rows skipped because they have no text and no mention"] += 1
+                continue
             if is_ours:
                 fields.setdefault("text", "")
                 if "scores" in fields:
@@ -167,23 +172,20 @@ def _scores(cell: Any) -> list[float]:
         raise FgtError(f"the scores {cell!r:.40} are not numbers. Write them as 0.9|0.7.") from None
 
 
-def _by_token(rows: Values) -> Values:
-    """An empty row ends a sentence, and so does a new value in a column of sentence numbers."""
-    count, current = 0, None
-
-    def sentence(row: tuple[Any, Any]) -> int | None:
-        nonlocal count, current
-        fields = row[1] if isinstance(row[1], dict) else {"": ""}
-        keys = (
-            key for key in fields if field_name(key) in ("text", "sentence_id", "sent_id", "sentence_number")
-        )
-        name = next(map(fields.__getitem__, keys), current)
-        count, current = count + (name != current), name
-        return count if fields else None
-
-    for number, group in groupby(rows, sentence):
-        if number is not None:
-            yield _sentence(list(group))
+def _by_token(rows: Values, titles: list[str]) -> Values:
+    """A new sentence number starts a sentence. With no column of those, an empty row does."""
+    column = next((title for title in titles if field_name(title) in _SENTENCE_COLUMNS), None)
+    sentence: list[tuple[Any, Any]] = []
+    current = None
+    for place, fields in rows:
+        name = fields.get(column, current) if isinstance(fields, dict) else current
+        if sentence and (name != current if column else not fields):
+            yield _sentence(sentence)
+            sentence = []
+        current = name
+        sentence += [(place, fields)] if fields else []
+    if sentence:
+        yield _sentence(sentence)
 
 
 def _sentence(rows: list[tuple[Any, Any]]) -> tuple[Any, Any]:
@@ -192,5 +194,5 @@ def _sentence(rows: list[tuple[Any, Any]]) -> tuple[Any, Any]:
             return place, fields
         if not {"token", "labels"} <= fields.keys():
             return place, FgtError("the row lacks its token or its tag. Fill both in.")
-    tokens, tags = ([fields[key] for _, fields in rows] for key in ("token", "labels"))
+    tokens, tags = ([fields[key].strip() for _, fields in rows] for key in ("token", "labels"))
     return rows[0][0], {"tokens": tokens, "ner_tags": tags}

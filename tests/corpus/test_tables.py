@@ -1,0 +1,92 @@
+"""Spreadsheets, and tables and documents from other libraries."""
+
+import pytest
+
+import fgt_jax
+from fgt_jax import FgtError
+
+TEXT = "NA met Zoë"
+BOTH = [("NA", "x"), ("Zoë", "y")]
+ROWS = [[TEXT, 0, 2, "x"], [TEXT, 7, 10, "y"]]
+HEADER = ["text", "start", "end", "label"]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        f"Label|END|Start|Sentence\nx|2|0|{TEXT}\n|||\ny|10,0|7E+00|{TEXT}\n",
+        f"sep=;\ntext;entity;type\n{TEXT};NA;x\ntext;entity;type\n{TEXT};Zoë; y \n",
+        f"text,start,end,label,note\n{TEXT},0,2,x,ok\n{TEXT},7,10,y,ok\n,,,,ok\n",
+        "Sentence #,Word,Tag\n1,NA,B-x\n,met,O\n,,\n, Zoë, B-y\n",
+    ],
+)
+def test_a_table_as_people_lay_it_out(file, mentions, content):
+    assert mentions(file(content)) == BOTH
+    assert len(list(fgt_jax.read(file(content)))) == 1
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ('text,start,end,label\n"a\nb",0,1,x\na, b,0,1,x\n', ":4: the row has more cells"),
+        ('text,start,end,label\n"a,0,1,x\nb,0,1,x\n', ":2: the quotes"),
+        ("text,label,start,end,Label\n", ":1: two columns"),
+        ("a,0,1,x\n", ": the table has no header"),
+    ],
+)
+def test_faults(file, mentions, content, message):
+    with pytest.raises(FgtError, match=f"t.csv{message}"):
+        mentions(file(content, "t.csv"))
+
+
+def test_a_workbook(tmp_path, mentions):
+    book = pytest.importorskip("openpyxl").Workbook()
+    book.active.append(["Notes on this export"])
+    sheet = book.create_sheet("March")
+    for row in (["Mentions"], [], HEADER, *ROWS, [1984, 0, 4, "z"]):
+        sheet.append(row)
+    book.save(tmp_path / "book.xlsx")
+    assert mentions(tmp_path / "book.xlsx") == [*BOTH, ("1984", "z")]
+    sheet.append(["a", 0, 5, "x"])
+    book.save(tmp_path / "book.xlsx")
+    with pytest.raises(FgtError, match=r"book.xlsx:March:7: "):
+        mentions(tmp_path / "book.xlsx")
+
+
+def test_pandas_and_arrow(tmp_path, mentions):
+    pandas, arrow = pytest.importorskip("pandas"), pytest.importorskip("pyarrow")
+    frame = pandas.DataFrame([*ROWS, ["None here", None, None, None]], columns=HEADER)
+    frame.to_parquet(tmp_path / "rows.parquet")
+    for data in (frame, arrow.Table.from_pandas(frame), tmp_path / "rows.parquet"):
+        assert mentions(data) == BOTH
+    fgt_jax.convert(frame, tmp_path / "nested.parquet")
+    assert mentions(pandas.read_parquet(tmp_path / "nested.parquet")) == BOTH
+
+
+def test_a_hugging_face_dataset_has_its_class_names(tmp_path, mentions):
+    datasets = pytest.importorskip("datasets")
+    tags = datasets.Sequence(datasets.ClassLabel(names=["O", "B-x", "B-y"]))
+    data = datasets.Dataset.from_dict({"tokens": [TEXT.split()], "ner_tags": [[1, 0, 2]]}).cast_column(
+        "ner_tags", tags
+    )
+    data.to_parquet(tmp_path / "hub.parquet")
+    for form in (data, data.with_format("numpy"), data.to_iterable_dataset(), tmp_path / "hub.parquet"):
+        assert mentions(form) == BOTH
+    with pytest.raises(FgtError, match="Give one of them: train"):
+        mentions(datasets.DatasetDict(train=data))
+
+
+def test_a_docbin(tmp_path, mentions):
+    spacy = pytest.importorskip("spacy")
+    doc = spacy.blank("en")(TEXT)
+    doc.ents, doc.spans["sc"] = [doc.char_span(0, 2, "x")], [doc.char_span(7, 10, "y")]
+    spacy.tokens.DocBin(docs=[doc]).to_disk(tmp_path / "docs.spacy")
+    assert mentions(tmp_path / "docs.spacy") == BOTH
+
+
+@pytest.mark.parametrize(
+    ("start", "message"), [(b"PAR1", "Parquet"), (b"PK\3\4", "xlsx"), (b"x\x9c", "DocBin")]
+)
+def test_a_binary_file_cut_short(file, mentions, start, message):
+    with pytest.raises(FgtError, match=f"data.txt: .*{message}"):
+        mentions(file(start + b"rest"))

@@ -59,7 +59,7 @@ def suffix(name: str) -> str:
 
 
 @contextlib.contextmanager
-def open_bytes(path: Path) -> Iterator[io.BufferedReader]:
+def open_bytes(path: Path) -> Iterator[Any]:
     """A file or standard input, plain or compressed. The caller adds the name to any error."""
     with (
         contextlib.nullcontext(sys.stdin) if str(path) == "-" else path.open("rb") as named,

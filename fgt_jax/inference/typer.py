@@ -10,6 +10,7 @@ import numpy as np
 
 from fgt_jax import checkpoint, core
 from fgt_jax.corpus import Corpus, Data, Record, in_batches, read
+from fgt_jax.corpus.formats.frames import rows_of
 from fgt_jax.corpus.records import add_mention_texts
 from fgt_jax.errors import FgtError
 from fgt_jax.files import PathLike
@@ -63,7 +64,7 @@ class EntityTyper:
             return self(_record("tokens", list(tokens), spans))
         if isinstance(text, str):
             return self(_record("text", text, spans))
-        records = list(text)
+        records = list(rows_of(text) or text)
         if records and not isinstance(records[0], dict):
             records = _records(records, spans)
         return list(self.predict(records))

@@ -53,12 +53,13 @@ def test_a_workbook(tmp_path, mentions):
         mentions(tmp_path / "book.xlsx")
 
 
-def test_pandas_and_arrow(tmp_path, mentions):
+def test_pandas_and_arrow(tmp_path, mentions, typer):
     pandas, arrow = pytest.importorskip("pandas"), pytest.importorskip("pyarrow")
     frame = pandas.DataFrame([*ROWS, ["None here", None, None, None]], columns=HEADER)
     frame.to_parquet(tmp_path / "rows.parquet")
     for data in (frame, arrow.Table.from_pandas(frame), tmp_path / "rows.parquet"):
         assert mentions(data) == BOTH
+    assert [len(record["mentions"]) for record in typer(frame)] == [1, 1, 0]
     fgt_jax.convert(frame, tmp_path / "nested.parquet")
     assert mentions(pandas.read_parquet(tmp_path / "nested.parquet")) == BOTH
 

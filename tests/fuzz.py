@@ -26,8 +26,11 @@ SEEDS = {
     "types": (),
 }
 WRITTEN = {
+    "conll": ['a,B-x\n",",O\n,\n'],
     "table": [
         "sentence_id,word,tag\n1,a,B-x\n1,b,O\n",
+        "tokens\tner_tags\n['a' '\"']\t['O', 'B-x']\n",
+        "text,spans\na,\"[(0, 1, 'x')]\"\n",
         "record,text,start,end,mention,labels,scores\n1,'=a,0,2,'=a,x|y,1|0\n",
     ],
     "types": ["a\n  b\n\t/c/d\n", "a\t/b\n/c,/c/d /e\n", '{"a": ["b"]}'],

@@ -24,10 +24,9 @@ class Block(NamedTuple):
             return self.data.decode()
         except UnicodeDecodeError as error:
             line = self.lines.start + _with_newlines(self.data[: error.start]).count(b"\n")
-            guess = "utf-16" if b"\0" in self.data[:100] else "cp1252"
             raise FgtError(
                 f"{line}: the text is not UTF-8. Save the file as UTF-8, or name its encoding, "
-                f"as in --encoding={guess}."
+                "as in --encoding=cp1252."
             ) from None
 
 

@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import IO, NamedTuple
 
 from fgt_jax.corpus.blocks import BLOCK_BYTES, MOST_BYTES, TOO_LONG, Block, blocks, read_head
-from fgt_jax.corpus.formats import Values, conll, docbin, frames, jsonl, nfgec, tables
+from fgt_jax.corpus.formats import Values, conll, delimited, docbin, frames, jsonl, nfgec, tables
+from fgt_jax.corpus.formats.conll_layout import assume_layout, find_layout
 from fgt_jax.corpus.options import ReadOptions, Tally
 from fgt_jax.corpus.tags import TagCodes
 from fgt_jax.errors import FgtError
@@ -68,9 +69,12 @@ def _split_text(
     stream: IO[bytes], name: str, format: str | None, options: ReadOptions, tally: Tally
 ) -> Iterator[Chunk]:
     start, prefix = read_head(stream), f"{name}:"
+    if 10 * start[:1000].count(0) > len(start[:1000]):
+        raise FgtError(
+            "the file is UTF-16, or in a format that we do not read. "
+            "Pass --encoding=utf-16, or save it as UTF-8 text or .xlsx."
+        )
     head = Block(start, range(1, 1)).text()
-    if 10 * head[:1000].count("\0") > len(head[:1000]):
-        raise FgtError("the file is not text, or is UTF-16. Save it as UTF-8, or pass --encoding=utf-16-le.")
     if not head.strip() and len(head) < BLOCK_BYTES - 3:
         tally["Files with nothing in them"] += 1
         return
@@ -78,8 +82,10 @@ def _split_text(
     parts = blocks(stream, start, sentences=format == "conll", verbatim=format in ("table", "text"))
     if format == "table":
         lines = chain.from_iterable(io.StringIO(block.text(), newline="") for block in parts)
-        delimiter = tables.find_delimiter(head) or ("\t" if suffix(name) == ".tsv" else ",")
-        yield from _listed(prefix, tables.read_csv(lines, delimiter, options, tally), True)
+        dialect = delimited.find_dialect(head) or delimited.Dialect("\t" if suffix(name) == ".tsv" else ",")
+        yield from _listed(
+            prefix, tables.read_table(delimited.read_rows(lines, dialect), options, tally), True
+        )
     elif format == "json":
         yield from _listed(prefix, jsonl.read_json("".join(map(Block.text, parts))))
     elif format == "text":
@@ -89,7 +95,7 @@ def _split_text(
         if format == "jsonl":
             read = partial(jsonl.read_jsonl, keys=None if options.offsets else jsonl.find_keys(head))
         elif format == "conll":
-            layout = conll.find_layout(head, options.tag_column) or conll.Layout("\t" in head, 2, 0, -1, None)
+            layout = find_layout(head, options.tag_column) or assume_layout(head)
             read = partial(conll.read_conll, layout=layout, codes=TagCodes(layout.prefixes))
         for block in parts:
             yield Chunk(prefix, partial(read, block), len(block.data), is_converted=format == "conll")
@@ -100,13 +106,13 @@ def _detect(head: str, extension: str, options: ReadOptions) -> str:
         return "json"
     if re.match(r'\s*(\{\s*["}]|\["[^\r\n]*\}\s*\])', head):
         return "jsonl"
-    if tables.find_delimiter(head):
+    if delimited.find_dialect(head):
         return "table"
     lines = [line for line in head.splitlines()[:100] if line.strip()]
     rows = [row for row in map(nfgec.ROW.match, lines) if row and " " in row[3].strip()]
     if 2 * len(rows) >= len(lines) > 0:
         return "nfgec"
-    return "conll" if conll.find_layout(head, options.tag_column) else _SUFFIXES.get(extension, "text")
+    return "conll" if find_layout(head, options.tag_column) else _SUFFIXES.get(extension, "text")
 
 
 def _whole(parts: Iterator[Block]) -> str:

@@ -20,9 +20,10 @@ NAMES = {
     "mention": ("mention", "mention_text", "entity", "entity_text", "span", "surface", "name"),
     "labels": (*LABEL_KEYS, "y_str"),
 }
-_SPAN_LISTS = ("mentions", "spans", "entities", "ents", "annotations", "label", "labels")
+SPAN_LISTS = ("mentions", "spans", "entities", "ents", "annotations", "label", "labels")
 _REJECTED = ("reject", "ignore")
-_TAG_LISTS = ("ner_tags", "fine_ner_tags", "tags", "ner", "labels", "label")
+TAG_LISTS = ("ner_tags", "fine_ner_tags", "tags", "ner", "labels", "label")
+_LISTS = frozenset((*SPAN_LISTS, *TAG_LISTS))
 
 
 def to_record(value: Any, options: ReadOptions, tally: Tally) -> Any:
@@ -38,6 +39,11 @@ def to_record(value: Any, options: ReadOptions, tally: Tally) -> Any:
     elif "mention_span" in record:
         _from_context(record)
     _rename(record, "text", "tokens")
+    if record.get("mentions", ()) is None:
+        record["mentions"] = []
+    for key in [key for key, each in record.items() if type(each) is list and key not in _LISTS]:
+        if field_name(key) in _LISTS - record.keys():
+            record[field_name(key)] = record.pop(key)
     if isinstance(record.get("tokens"), tuple):
         record["tokens"] = list(record["tokens"])
 
@@ -76,7 +82,7 @@ def _pop_tags(record: Record, options: ReadOptions) -> list[str] | None:
         return None
     keys = [
         key
-        for key in ([options.tag_column] if options.tag_column in record else _TAG_LISTS)
+        for key in ([options.tag_column] if options.tag_column in record else TAG_LISTS)
         if isinstance(record.get(key), list) and all(isinstance(tag, str | int) for tag in record[key])
     ]
     if not keys:
@@ -101,7 +107,7 @@ def _name(label: Any, options: ReadOptions) -> Any:
 
 def _pop_spans(record: Record) -> list[Any] | None:
     lists = []
-    for key in _SPAN_LISTS:
+    for key in SPAN_LISTS:
         spans = record.get(key)
         if isinstance(spans, dict) and spans and all(isinstance(column, list) for column in spans.values()):
             spans = [dict(zip(spans, row, strict=False)) for row in zip(*spans.values(), strict=False)]

@@ -36,6 +36,15 @@ def test_two_columns_of_tags_need_a_choice(file, mentions):
     assert mentions(path, tag_column=3) == [("Oslo", "LOC")]
 
 
+def test_columns_with_no_tags_are_refused(file, mentions):
+    with pytest.raises(FgtError, match="no column holds tags"):
+        mentions(file("1\tOslo\tPROPN\t_\n", "a.conllu"))
+
+
+def test_years_are_not_row_numbers(file, mentions):
+    assert mentions(file("1984\tCD\tB-x\n2001\tCD\tO\n")) == [("1984", "x")]
+
+
 def test_a_token_may_hold_a_space_between_tabs(file, mentions):
     assert mentions(file("New York\tB-LOC\n,\tO\n Oslo \t B-LOC \n")) == [
         ("New York", "LOC"),

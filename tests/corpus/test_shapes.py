@@ -20,6 +20,7 @@ TEXT = "🎉 Zoë met Bo"
         {"text": TEXT, "tokens": TEXT.split(), "mentions": [{"start": 1, "end": 2, "labels": "x"}]},
         {"text": TEXT, "tokens": TEXT.split(), "mentions": [{"start": 2, "end": 5, "labels": "x"}]},
         {"words": TEXT.split(), "tags": ["O", "B-x", "O", "O"]},
+        {"Text": TEXT, "Mentions": [{"Start": 2, "End": 5, "Labels": ["x"]}]},
         (TEXT, {"entities": [(2, 5, "x")]}),
     ],
 )

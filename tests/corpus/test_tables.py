@@ -17,6 +17,13 @@ HEADER = ["text", "start", "end", "label"]
         f"Label|END|Start|Sentence\nx|2|0|{TEXT}\n|||\ny|10,0|7E+00|{TEXT}\n",
         f"sep=;\ntext;entity;type\n{TEXT};NA;x\ntext;entity;type\n{TEXT};Zoë; y \n",
         f"text,start,end,label,note\n{TEXT},0,2,x,ok\n{TEXT},7,10,y,ok\n,,,,ok\n",
+        f'start, end, label, text\n0, 2, x, {TEXT}\n7, 10, y, "{TEXT}"\n',
+        f"text,start,end,labels\n{TEXT},0,2,['x']\n{TEXT},7,10,['y']\n",
+        f"text,Entities\n{TEXT},\"[(0, 2, 'x'), (7, 10, 'y')]\"\n",
+        "tokens,ner_tags\n['NA' 'met' 'Zoë'],\"['B-x', 'O', 'B-y']\"\n",
+        'token\ttag\nNA\tB-x\n"\tO\n"so"-so\tO\nZoë\tB-y\n',
+        'NA,B-x\n",",O\nZoë,B-y\n,\n',
+        'NA\tB-x\t\n""""\tO\t\nZoë\t"B-y"\t\n',
         "Sentence #,Word,Tag\n1,NA,B-x\n,met,O\n,,\n, Zoë, B-y\n",
     ],
 )
@@ -37,6 +44,15 @@ def test_a_table_as_people_lay_it_out(file, mentions, content):
 def test_faults(file, mentions, content, message):
     with pytest.raises(FgtError, match=f"t.csv{message}"):
         mentions(file(content, "t.csv"))
+
+
+def test_any_column_may_hold_the_types(file, mentions):
+    assert mentions(file("text,start,end,labels,Fine\na,0,1,x,y\n"), tag_column="Fine") == [("a", "y")]
+
+
+@pytest.mark.parametrize("column", ["name", "category"])
+def test_a_table_of_texts_keeps_its_other_columns(file, column):
+    assert list(fgt_jax.read(file(f"{column},Text\na,b\n"))) == [{column: "a", "text": "b"}]
 
 
 def test_a_workbook(tmp_path, mentions):

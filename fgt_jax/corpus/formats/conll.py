@@ -3,70 +3,22 @@
 import codecs
 import contextlib
 import re
-import statistics
-from collections import Counter
-from functools import lru_cache
 from itertools import groupby, takewhile
-from typing import Any, NamedTuple
 
 import numpy as np
 
 from fgt_jax.corpus import tags
 from fgt_jax.corpus.blocks import Block
 from fgt_jax.corpus.formats import Checked, Values
+from fgt_jax.corpus.formats.conll_layout import Layout, as_tabs, cells_of, is_bio
 from fgt_jax.errors import FgtError
 
 _TAB, _NEWLINE = b"\t\n"
-_PHRASES = re.compile(r"O|[BI]-(NP|VP|PP|ADVP|ADJP|SBAR|PRT|CONJP|INTJ|LST|UCP|NC|VC|PC|AC)")
-
-
-class Layout(NamedTuple):
-    by_tabs: bool  # Then a cell may hold spaces.
-    columns: int
-    token: int
-    tag: int  # -1 for the last.
-    prefixes: bool | None
-    expects_comments: bool = False
-
-
-@lru_cache(maxsize=1)  # It is asked once to tell the format, and again to read it.
-def find_layout(head: str, tag_column: str | int | None) -> Layout | None:
-    """How the start of a file is laid out, or None if it has no column of tags."""
-    lines = (line.strip(" \t") for line in head.replace("\r", "\n").split("\n"))
-    sample = [line for line in lines if line and not line.startswith(("#", "-DOCSTART-"))]
-    by_tabs = 2 * sum("\t" in line for line in sample) >= len(sample)
-    rows = [_cells(line, by_tabs) for line in sample]
-    columns = max(statistics.multimode(map(len, rows)), default=0)
-    if columns < 2:
-        return None
-    cells = list(zip(*(row for row in rows if len(row) == columns), strict=True))
-    token = int(columns > 2 and all(re.fullmatch(r"[\d.-]+", cell) for cell in cells[0]))
-
-    def share(column: int, is_tag: Any) -> float:
-        return sum(count for cell, count in Counter(cells[column]).items() if is_tag(cell)) / len(cells[0])
-
-    if tag_column is not None:
-        if str(tag_column) not in map(str, range(token + 2, columns + 1)):
-            raise FgtError(f"there is no tag column {tag_column}. Choose from {token + 2} to {columns}.")
-        found = [int(tag_column) - 1]
-    else:
-        later = range(token + 1, columns)
-        found = [n for n in later if share(n, _is_bio) >= 0.5]
-        found = found or [n for n in later if share(n, tags.OUTSIDE.__contains__) >= 0.2]
-        # A column of phrase tags, or of nothing but O, is the answer only if there is no other.
-        found = [n for n in found if share(n, _PHRASES.fullmatch) < 1] or found[-1:]
-    if len(set(map(cells.__getitem__, found))) > 1:
-        numbers = " or ".join(str(n + 1) for n in found)
-        raise FgtError(f"the tags may be in column {numbers}. Choose one, as in --tag_column={found[0] + 1}.")
-    if not found or 2 * len(cells[0]) < len(rows):
-        return None
-    tag = found[0]
-    prefixes = tags.has_prefixes(cells[tag])
-    expects_comments = bool(token) or "\n# " in head or not (by_tabs or prefixes)
-    return Layout(by_tabs, columns, token, -1 if tag == columns - 1 else tag, prefixes, expects_comments)
 
 
 def read_conll(block: Block, layout: Layout, codes: tags.TagCodes) -> Values:
+    if layout.delimiter:
+        block = block._replace(data=as_tabs(block.text(), layout.delimiter).encode())
     # With a blank line before it and after it, the first sentence and the last are like any other.
     data, first = b"".join([b"\n\n", block.data, b"\n\n"]), block.lines.start - 2
     # An unexpected comment has no sound tag, and so sends its block the slow way.
@@ -86,11 +38,11 @@ def _without_marks(text: str, layout: Layout) -> str:
     """Comments and document marks become blank lines. A "#" that has its tag is a token."""
 
     def is_comment(line: str) -> bool:
-        cells = _cells(line, layout.by_tabs)
+        cells = cells_of(line, layout.by_tabs)
         if layout.token or _fault(cells, layout):
             return True
         # Among tags that have no prefix, any word looks like one.
-        return line.startswith("# ") and "\t" not in line and not _is_bio(cells[layout.tag])
+        return line.startswith("# ") and "\t" not in line and not is_bio(cells[layout.tag])
 
     def blank(run: re.Match[str]) -> str:
         lines = run[0].split("\n")[2:]
@@ -101,17 +53,6 @@ def _without_marks(text: str, layout: Layout) -> str:
     if "-DOCSTART-" in text:
         text = re.sub(r"\n[ \t]*-DOCSTART-(?![^ \t\n]).*", "\n", text)
     return re.sub(r"\n[ \t]*\n#.*(?:\n#.*)*", blank, text) if "\n#" in text else text
-
-
-def _is_bio(cell: str) -> bool:
-    return cell in tags.OUTSIDE or bool(tags.PREFIXED.match(cell))
-
-
-def _cells(line: str, by_tabs: bool) -> list[str]:
-    if by_tabs and "\t" in line.strip(" \t"):
-        cells = line.split("\t")
-        return list(filter(None, (cell.strip(" ") for cell in cells) if " " in line else cells))
-    return list(filter(None, line.replace("\t", " ").split(" ")))
 
 
 def _fault(cells: list[str], layout: Layout) -> str | None:
@@ -125,7 +66,7 @@ def _fault(cells: list[str], layout: Layout) -> str | None:
 
 def _read_each(text: str, first: int, layout: Layout) -> Values:
     """Line by line, however untidy the lines are."""
-    numbered = enumerate((_cells(line, layout.by_tabs) for line in text.split("\n")), first)
+    numbered = enumerate((cells_of(line, layout.by_tabs) for line in text.split("\n")), first)
     for is_sentence, lines in groupby(numbered, lambda line: bool(line[1])):
         if is_sentence:
             numbers, rows = zip(*lines, strict=True)

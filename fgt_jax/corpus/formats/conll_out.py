@@ -56,7 +56,7 @@ def _obstacle(tokens: list[str], spans: list[tuple[int, int]], mentions: list[Re
     labels = [label for mention in mentions for label in mention["labels"]]
     for cell in (*tokens, *labels):
         is_awkward = not cell or cell != cell.strip(" ") or re.search("[\t\r\n\ufeff\0]", cell)
-        if is_awkward or cell == "-DOCSTART-":
+        if is_awkward or cell in ("-DOCSTART-", '""""'):
             return f"{cell!r:.40} in a column"
     return next(
         (f"the type {label!r:.40}" for label in labels if "," in label or label != label.strip()), None

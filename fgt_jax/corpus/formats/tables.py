@@ -1,54 +1,33 @@
 """Tables with a header, as CSV or Excel: a mention a row, or a token a row."""
 
-import csv
+import ast
+import contextlib
 import re
 import warnings
 from collections.abc import Iterable, Sequence
 from itertools import chain, islice
 from typing import IO, Any
 
-from fgt_jax.corpus.blocks import MOST_BYTES
+import msgspec
+
 from fgt_jax.corpus.formats import Values, csv_out, optional
 from fgt_jax.corpus.options import ReadOptions, Tally
 from fgt_jax.corpus.records import check_record
-from fgt_jax.corpus.shapes import NAMES, field_name, to_record
+from fgt_jax.corpus.shapes import NAMES, SPAN_LISTS, TAG_LISTS, field_name, to_record
 from fgt_jax.errors import FgtError
 
-NO_HEADER = "the table has no header that we know. Name its columns: text, start, end, label."
-_TITLE_ROWS = 30
+_NO_HEADER = "the table has no header that we know. Name its columns: text, start, end, label."
+TITLE_ROWS = 30
 _SENTENCE_COLUMNS = ("text", "sentence_id", "sent_id", "sentence_number")
-_COLUMNS = NAMES | {"tokens": (), "token": ("token", "word"), "labels": (*NAMES["labels"], "ner", "ner_tag")}
+_COLUMNS = NAMES | {
+    "token": ("token", "word"),
+    "spans": SPAN_LISTS[:-2],
+    "labels": (*NAMES["labels"], "ner", "ner_tag", *TAG_LISTS),
+}
+_LISTS = frozenset({"tokens", *SPAN_LISTS, *TAG_LISTS})
+_STRING = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""")
 
-_Rows = Iterable[tuple[Any, Sequence[Any]]]
-
-
-def find_delimiter(head: str) -> str | None:
-    """The delimiter under which one of the first rows is a header."""
-    lines = re.split(r"\r\n?|\n", head, maxsplit=_TITLE_ROWS)[:_TITLE_ROWS]
-    for line in (line.replace("\0", "") for line in lines if len(line) < 10_000):
-        for delimiter in ",;\t|":
-            if len(_known_columns(next(csv.reader([line], delimiter=delimiter, skipinitialspace=True)))) > 1:
-                return delimiter
-    return None
-
-
-def read_csv(lines: Iterable[str], delimiter: str, options: ReadOptions, tally: Tally) -> Values:
-    csv.field_size_limit(MOST_BYTES)
-    reader = csv.reader(lines, delimiter=delimiter, strict=True)
-
-    def rows() -> _Rows:
-        number = 1
-        try:
-            for row in reader:
-                yield number, row
-                number = reader.line_num + 1
-        except csv.Error as error:
-            raise FgtError(
-                f"{number}: the quotes in this row do not pair up ({error}). Put quotes round a cell that "
-                'holds one, and double those inside: "a ""b"" c".'
-            ) from None
-
-    return _read_rows(rows(), options, tally)
+Rows = Iterable[tuple[Any, Sequence[Any]]]
 
 
 def read_xlsx(stream: IO[bytes], options: ReadOptions, tally: Tally) -> Values:
@@ -63,16 +42,16 @@ def read_xlsx(stream: IO[bytes], options: ReadOptions, tally: Tally) -> Values:
                 sheets[sheet.title] = list(sheet.iter_rows(values_only=True))
     except Exception as error:  # Zip, XML and openpyxl each have their own.
         raise FgtError(f"the file is not a whole .xlsx workbook ({error!s:.80}). Save it again.") from None
-    tables = {title: rows for title, rows in sheets.items() if any(map(_is_header, rows[:_TITLE_ROWS]))}
+    tables = {title: rows for title, rows in sheets.items() if any(map(known_columns, rows[:TITLE_ROWS]))}
     if not tables:
-        raise FgtError(NO_HEADER)
+        raise FgtError(_NO_HEADER)
     tally["Sheets skipped because they have no header"] += sum(map(bool, sheets.values())) - len(tables)
     for title, rows in tables.items():
         places = (f"{title}:{n}" if len(sheets) > 1 else n for n in range(1, len(rows) + 1))
-        yield from _read_rows(zip(places, rows, strict=True), options, tally)
+        yield from read_table(zip(places, rows, strict=True), options, tally)
 
 
-def _known_columns(row: Sequence[Any]) -> dict[str, int]:
+def known_columns(row: Sequence[Any]) -> dict[str, int]:
     """Where each field is, if the row is a header."""
     titles = [field_name(cell) for cell in row]
     found = {
@@ -83,28 +62,39 @@ def _known_columns(row: Sequence[Any]) -> dict[str, int]:
     if {"token", "labels"} <= found.keys() and "start" not in found:
         return found
     found.pop("token", None)
-    return found if "text" in found else {}
+    if "text" in found:
+        found.pop("tokens", None)  # Beside a text, it is more often a count.
+    return found if "text" in found or {"tokens", "labels"} <= found.keys() else {}
 
 
-def _is_header(row: Sequence[Any]) -> bool:
-    return bool(_known_columns(row))
-
-
-def _read_rows(rows: _Rows, options: ReadOptions, tally: Tally) -> Values:
+def read_table(rows: Rows, options: ReadOptions, tally: Tally) -> Values:
     rows = iter(rows)
-    top = list(islice(rows, _TITLE_ROWS))
-    at = max(range(len(top)), key=lambda n: len(_known_columns(top[n][1])), default=None)
+    top = list(islice(rows, TITLE_ROWS))
+    at = max(range(len(top)), key=lambda n: len(known_columns(top[n][1])), default=None)
     if at is None:
         return
     place, header = top[at]
-    if not (columns := _known_columns(header)):
-        raise FgtError(NO_HEADER)
+    if not (columns := known_columns(header)):
+        raise FgtError(_NO_HEADER)
     titles = [str(cell or "").strip() or f"column {n}" for n, cell in enumerate(header, 1)]
     if twice := next(
         (title for title in titles if list(map(str.lower, titles)).count(title.lower()) > 1), None
     ):
         raise FgtError(f"{place}: two columns are named {twice!r}. Rename one.")
     is_ours = tuple(titles[: len(csv_out.COLUMNS)]) == csv_out.COLUMNS
+    if options.tag_column in titles:
+        columns["labels"] = titles.index(options.tag_column)  # type: ignore[arg-type]
+        titles = [f"column {n}" if title == "labels" else title for n, title in enumerate(titles, 1)]
+    if (
+        "labels" not in columns
+        and "start" not in columns
+        and titles[columns.get("mention", 0)].lower() == "name"
+    ):
+        columns.pop("mention", None)  # It is more likely the document's name.
+    if columns.keys().isdisjoint(("start", "mention", "token", "tokens")):
+        columns = {
+            "text": columns["text"]
+        }  # The other columns are not about one mention, and keep their names.
     for name, column in columns.items():
         titles[column] = name
     body = (
@@ -129,7 +119,25 @@ def _fields(titles: list[str], row: Sequence[Any], is_ours: bool) -> Any:
         if cell is not None and (str(cell).strip() or (title == "text" and cell and is_ours)):
             is_guarded = is_ours and str(cell).startswith("'") and csv_out.FORMULA.match(cell)
             fields[title] = cell[1:] if is_guarded else str(cell) if title in _COLUMNS else cell
+            if type(cell) is str and cell[0] == "[" and not is_ours and field_name(title) in _LISTS:
+                fields[title] = _as_list(cell)
+    if type(fields.get("tokens")) is str and "text" not in fields:
+        fields["tokens"] = fields["tokens"].split()
     return fields
+
+
+def _as_list(cell: str) -> Any:
+    """A list as pandas writes one in a cell. An array of strings has no commas."""
+    with (
+        contextlib.suppress(MemoryError, RecursionError, SyntaxError, TypeError, ValueError),
+        warnings.catch_warnings(action="ignore"),
+    ):
+        if re.fullmatch(r"\[[\s,]*\]", _STRING.sub("", cell)):
+            value = list(map(ast.literal_eval, _STRING.findall(cell)))
+        else:
+            value = ast.literal_eval(cell)
+        return msgspec.json.decode(msgspec.json.encode(value))  # Only what a record may hold.
+    return cell
 
 
 def _by_mention(rows: Values, has_spans: bool, is_ours: bool, options: ReadOptions, tally: Tally) -> Values:
@@ -194,5 +202,5 @@ def _sentence(rows: list[tuple[Any, Any]]) -> tuple[Any, Any]:
             return place, fields
         if not {"token", "labels"} <= fields.keys():
             return place, FgtError("the row lacks its token or its tag. Fill both in.")
-    tokens, tags = ([fields[key].strip() for _, fields in rows] for key in ("token", "labels"))
+    tokens, tags = ([str(fields[key]).strip() for _, fields in rows] for key in ("token", "labels"))
     return rows[0][0], {"tokens": tokens, "ner_tags": tags}

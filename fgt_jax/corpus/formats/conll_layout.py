@@ -1,0 +1,96 @@
+"""Which columns of a CoNLL file hold the tokens and the tags."""
+
+import csv
+import re
+import statistics
+from collections import Counter
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from fgt_jax.corpus import tags
+from fgt_jax.corpus.blocks import MOST_BYTES
+from fgt_jax.errors import FgtError
+
+_PHRASES = re.compile(r"O|[BI]-(NP|VP|PP|ADVP|ADJP|SBAR|PRT|CONJP|INTJ|LST|UCP|NC|VC|PC|AC)")
+
+
+class Layout(NamedTuple):
+    by_tabs: bool  # Then a cell may hold spaces.
+    columns: int
+    token: int
+    tag: int  # -1 for the last.
+    prefixes: bool | None
+    expects_comments: bool = False
+    delimiter: str | None = None  # Set if a spreadsheet has saved the file, with its quoting.
+
+
+@lru_cache(maxsize=1)  # It is asked once to tell the format, and again to read it.
+def find_layout(head: str, tag_column: str | int | None) -> Layout | None:
+    """How the start of a file is laid out, or None if it has no column of tags."""
+    head = head.replace("\r", "\n")
+    is_quoted = '"' in head and re.search(r'(?m)^""""\t|\t"(O|[BI]-.*)"\t*$', head)
+    if not is_quoted and (layout := _find_columns(head, tag_column)):
+        return layout
+    for delimiter in "\t" if is_quoted else ",;":
+        layout = _find_columns(as_tabs(head, delimiter), tag_column)
+        if layout and (is_quoted or (layout.by_tabs and layout.columns == 2)):
+            return layout._replace(delimiter=delimiter)
+    return None
+
+
+def assume_layout(head: str) -> Layout:
+    """For a file that is said to be CoNLL, and has no tag that we can recognize."""
+    if any(len(cells_of(line, True)) > 2 for line in head.splitlines() if not line.startswith("#")):
+        raise FgtError("no column holds tags such as O and B-type. Name one, as in --tag_column=4.")
+    return Layout("\t" in head, 2, 0, -1, None, expects_comments=True)
+
+
+def as_tabs(text: str, delimiter: str) -> str:
+    csv.field_size_limit(MOST_BYTES)
+    return "\n".join("\t".join(next(csv.reader([line], delimiter=delimiter))) for line in text.split("\n"))
+
+
+def _find_columns(head: str, tag_column: str | int | None) -> Layout | None:
+    lines = (line.strip(" \t") for line in head.split("\n"))
+    sample = [line for line in lines if line and not line.startswith(("#", "-DOCSTART-"))]
+    by_tabs = 2 * sum("\t" in line for line in sample) >= len(sample)
+    rows = [cells_of(line, by_tabs) for line in sample]
+    columns = max(statistics.multimode(map(len, rows)), default=0)
+    if columns < 2:
+        return None
+    cells = list(zip(*(row for row in rows if len(row) == columns), strict=True))
+    token = int(columns > 2 and "1" in cells[0] and all(re.fullmatch(r"[\d.-]+", cell) for cell in cells[0]))
+
+    def share(column: int, is_tag: Any) -> float:
+        return sum(count for cell, count in Counter(cells[column]).items() if is_tag(cell)) / len(cells[0])
+
+    if tag_column is not None:
+        if str(tag_column) not in map(str, range(token + 2, columns + 1)):
+            raise FgtError(f"there is no tag column {tag_column}. Choose from {token + 2} to {columns}.")
+        found = [int(tag_column) - 1]
+    else:
+        later = range(token + 1, columns)
+        found = [n for n in later if share(n, is_bio) >= 0.5]
+        found = found or [n for n in later if share(n, tags.OUTSIDE.__contains__) >= 0.2]
+        # A column of phrase tags, or of nothing but O, is the answer only if there is no other.
+        found = [n for n in found if share(n, _PHRASES.fullmatch) < 1] or found[-1:]
+    if len(set(map(cells.__getitem__, found))) > 1:
+        numbers = " or ".join(str(n + 1) for n in found)
+        raise FgtError(f"the tags may be in column {numbers}. Choose one, as in --tag_column={found[0] + 1}.")
+    if not found or 2 * len(cells[0]) < len(rows):
+        return None
+    tag = found[0]
+    prefixes = tags.has_prefixes(cells[tag])
+    expects_comments = bool(token) or "\n# " in head or not (by_tabs or prefixes)
+    return Layout(by_tabs, columns, token, -1 if tag == columns - 1 else tag, prefixes, expects_comments)
+
+
+def is_bio(cell: str) -> bool:
+    return cell in tags.OUTSIDE or bool(tags.PREFIXED.match(cell))
+
+
+def cells_of(line: str, by_tabs: bool) -> list[str]:
+    if by_tabs and "\t" in line.strip(" \t"):
+        cells = line.split("\t")
+        return list(filter(None, (cell.strip(" ") for cell in cells) if " " in line else cells))
+    return list(filter(None, line.replace("\t", " ").split(" ")))

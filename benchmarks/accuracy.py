@@ -105,18 +105,19 @@ def _tune(
 
 
 def _race(splits: _Splits, trials: dict[tuple[str, str], list[_Trial]], scratch: Path, rounds: int) -> str:
-    """Each peer's shortest run within 0.1 of its best, against our shortest that beats every peer."""
+    """Each peer's shortest run within 0.1 of its best, against our shortest that beats that best."""
     file = scratch / "train.jsonl"
     file.write_bytes(encode_jsonl(splits["train"]))
     commands, reached = {}, {}
-    target = max(max(each).dev_f1 for each in trials.values())
+    ours = measuring.fgt("train", f"--train={file}", f"--model={scratch / 'model'}")
+    targets = {max(each).dev_f1 for each in trials.values()}
     for epochs in range(1, 11):
         f1 = fgt_jax.evaluate(splits["dev"], fgt_jax.train(file, config={"epochs": epochs}))["micro_f1"]
-        if f1 >= target:
+        if f1 >= min(targets):
+            commands[f"fgt-jax, `epochs={epochs}`"] = [*ours, f"--config.epochs={epochs}"]
+            reached[f"fgt-jax, `epochs={epochs}`"] = f1
+        if not (targets := {target for target in targets if target > f1}):
             break
-    ours = measuring.fgt("train", f"--train={file}", f"--model={scratch / 'model'}")
-    commands[f"fgt-jax, {epochs} passes"] = [*ours, f"--config.epochs={epochs}"]
-    reached[f"fgt-jax, {epochs} passes"] = f1
     commands["fgt-jax, no settings"] = ours
     reached["fgt-jax, no settings"] = fgt_jax.evaluate(splits["dev"], fgt_jax.train(file))["micro_f1"]
     for (name, kind), tried in trials.items():

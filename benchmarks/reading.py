@@ -1,5 +1,6 @@
 """Every reader on Few-NERD's sentences, at two sizes, beside a plain Python loop where there is one."""
 
+import gc
 import json
 import statistics
 import time
@@ -48,15 +49,19 @@ def measure(data: Path, scratch: Path, rounds: int) -> str:
     records = list(fgt_jax.read(data / "fewnerd" / "train.conll.gz"))
     small, large = _write_all(records[::10], scratch / "small"), _write_all(records, scratch / "large")
     mentions, rows = sum(len(record["mentions"]) for record in records), []
+    gc.collect()
+    gc.freeze()  # Or the collector would go over the data above while a reader is timed.
     for name in tqdm(large, "Timing", disable=None):
         readers: list[Callable[[], Any]] = [partial(fgt_jax.read, each[name]) for each in (small, large)]
         if name in _PLAIN:
             readers.append(partial(_PLAIN[name], large[name]))
             assert list(readers[1]()) == list(readers[2]())
-        times = [list(map(_seconds, readers)) for _ in range(rounds * (3 if name in _PLAIN else 1))]
-        tenth, whole, *plain = map(statistics.median, zip(*times, strict=True))
-        against = f"{plain[0] / whole:.1f}×" if plain else ""
-        rows.append([f"`{name}`", f"{mentions / whole:,.0f}", against, f"{whole / tenth:.1f}×"])
+        times = [list(map(_seconds, readers)) for _ in range(rounds * (7 if name in _PLAIN else 2))]
+        # Ratios are taken within a round, where the machine's speed is the same.
+        whole = statistics.median(each[1] for each in times)
+        growth = statistics.median(each[1] / each[0] for each in times)
+        against = f"{statistics.median(each[2] / each[1] for each in times):.2f}×" if name in _PLAIN else ""
+        rows.append([f"`{name}`", f"{mentions / whole:,.0f}", against, f"{growth:.1f}×"])
     return measuring.table(["File", "Mentions/s", "Against a plain loop", "Time for 10× the input"], rows)
 
 

@@ -78,3 +78,16 @@ def test_the_python_examples_run_and_print_what_they_say(
     code = "".join(re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.DOTALL))
     exec(code, {})
     assert capsys.readouterr().out.splitlines() == re.findall(r"^# > (.*)", code, re.MULTILINE)
+
+
+EXAMPLES = re.findall(
+    r"```(?:jsonl?|conll|csv|tsv)\n(.*?)```", (ROOT / "docs" / "formats.md").read_text("utf-8"), re.DOTALL
+)
+
+
+@pytest.mark.parametrize("example", EXAMPLES)
+def test_each_format_example_holds_its_mention(fgt, example, tmp_path):
+    (tmp_path / "example").write_text(example, "utf-8")
+    records = map(json.loads, fgt("convert", f"--input={tmp_path}/example").stdout.splitlines())
+    found = {(each["text"], *each["labels"]) for record in records for each in record["mentions"]}
+    assert found == {("Zoë", "/person", "/person/artist")}

@@ -49,6 +49,7 @@ class _Schedule(NamedTuple):
     first_kept: int  # Earlier passes do not compete for the best state.
     patience: float
     kernel_after: float
+    report_every: int
 
 
 def train(
@@ -117,7 +118,8 @@ def _fit(
             report = f"loss {loss / problem.count:.4f}" + (
                 f", dev micro F1 {100 * f1:.2f}" if problem.tuner else ""
             )
-            logger.info("Pass %d: %s, %.2f s", epoch, report, time.perf_counter() - started)
+            if epoch % schedule.report_every == 0:
+                logger.info("Pass %d: %s, %.2f s", epoch, report, time.perf_counter() - started)
             if epoch >= schedule.first_kept and (best is None or f1 > best.f1):
                 kept = state if epoch == schedule.last else _copy(state, best.state if best else None)
                 best = _Snapshot(kept, kernel, epoch, f1)
@@ -151,6 +153,7 @@ def _schedule(problem: Problem, config: ConfigDict) -> _Schedule:
         first_kept=min(max(settling, warmup + 1), last) if problem.tuner else last,
         patience=math.inf if config.epochs else max(config.patience, settling),
         kernel_after=warmup if config.kernel.neighbours else math.inf,
+        report_every=10 if settling > 10 and not config.epochs else 1,
     )
 
 

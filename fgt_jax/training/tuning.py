@@ -46,7 +46,7 @@ class Tuner:
         is_correct = (paths[:, :, None] == self._dev.positives[:, None, :]).any(axis=2) & (paths >= 0)
         predicted, correct = np.sort(limits[paths >= 0]), np.sort(limits[is_correct])
         default = DEFAULT_THRESHOLDS[self._decoder]
-        finite = np.append(predicted[np.isfinite(predicted)], default)
+        finite = np.append(predicted[np.isfinite(predicted)], np.float64(default))
         candidates = np.append(default, np.linspace(finite.min() - 1e-3, finite.max(), _THRESHOLDS))
         counts = (len(kept) - kept.searchsorted(candidates, side="right") for kept in (correct, predicted))
         f1 = core.scores_from_counts(next(counts), next(counts), self._gold_count).f1

@@ -42,7 +42,7 @@ def to_record(value: Any, options: ReadOptions, tally: Tally) -> Any:
     if record.get("mentions", ()) is None:
         record["mentions"] = []
     for key in [key for key, each in record.items() if type(each) is list and key not in _LISTS]:
-        if field_name(key) in _LISTS - record.keys():
+        if "mentions" not in record and field_name(key) in _LISTS - record.keys():
             record[field_name(key)] = record.pop(key)
     if isinstance(record.get("tokens"), tuple):
         record["tokens"] = list(record["tokens"])

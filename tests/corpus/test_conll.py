@@ -41,6 +41,11 @@ def test_columns_with_no_tags_are_refused(file, mentions):
         mentions(file("1\tOslo\tPROPN\t_\n", "a.conllu"))
 
 
+def test_a_title_is_no_mention(file, mentions):
+    with pytest.raises(FgtError, match=":1: the line lacks its tag"):
+        mentions(file("March export\n\nOslo\tcity\nis\tO\n"))
+
+
 def test_years_are_not_row_numbers(file, mentions):
     assert mentions(file("1984\tCD\tB-x\n2001\tCD\tO\n")) == [("1984", "x")]
 

@@ -40,7 +40,7 @@ def find_layout(head: str, tag_column: str | int | None) -> Layout | None:
 
 def assume_layout(head: str) -> Layout:
     """For a file that is said to be CoNLL, and has no tag that we can recognize."""
-    if any(len(cells_of(line, True)) > 2 for line in head.splitlines() if not line.startswith("#")):
+    if any(len(cells_of(line, "\t" in line)) > 2 for line in head.splitlines() if not line.startswith("#")):
         raise FgtError("no column holds tags such as O and B-type. Name one, as in --tag_column=4.")
     return Layout("\t" in head, 2, 0, -1, None, expects_comments=True)
 
@@ -93,4 +93,6 @@ def cells_of(line: str, by_tabs: bool) -> list[str]:
     if by_tabs and "\t" in line.strip(" \t"):
         cells = line.split("\t")
         return list(filter(None, (cell.strip(" ") for cell in cells) if " " in line else cells))
-    return list(filter(None, line.replace("\t", " ").split(" ")))
+    cells = list(filter(None, line.replace("\t", " ").split(" ")))
+    # Among lines with tabs, a space may stand for one only before what is plainly a tag.
+    return [line] if by_tabs and cells and not is_bio(cells[-1]) else cells

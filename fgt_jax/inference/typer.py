@@ -1,7 +1,7 @@
 """`EntityTyper`: a trained model behind one call."""
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
 import jax
@@ -86,8 +86,11 @@ class EntityTyper:
         size = _SMALL if len(mentions) <= 6 * _SMALL else _LARGE
         ids, values = (_in_blocks(array.T, size) for array in self.model.extractor(corpus))
         blocks = [
-            _predict(*self._arrays, *block, self.model.decoder) for block in zip(ids, values, strict=True)
+            _COMPILED[size](*self._arrays, *block, self.model.decoder)
+            for block in zip(ids, values, strict=True)
         ]
+        while size == _SMALL and not blocks[-1].is_ready():
+            pass  # Going to sleep and waking takes longer than the work.
         answers = np.concatenate(blocks)[: len(mentions)]
         ends, probabilities = answers[:, 0].astype(int), answers[:, 1:].astype(float).round(4)
         for mention, end, scores in zip(mentions, ends.tolist(), probabilities.tolist(), strict=True):
@@ -95,7 +98,6 @@ class EntityTyper:
             mention["scores"] = scores if len(scores) == len(names) else scores[: len(names)]
 
 
-@partial(jax.jit, static_argnames="decoder")
 def _predict(
     params: core.Params,
     kernel: core.Kernel | None,
@@ -110,6 +112,17 @@ def _predict(
     paths, probabilities = jax.vmap(lambda each: decode(each, decoding, decoder))(scores)
     # A type's number is above its ancestors', so the largest on a path names the whole path.
     return jnp.column_stack([paths.max(axis=1), jnp.take_along_axis(probabilities, paths, axis=1)])
+
+
+_COMPILED: dict[int, Any] = {
+    _LARGE: jax.jit(_predict, static_argnames="decoder"),
+    # A few mentions are not worth handing out to other threads.
+    _SMALL: jax.jit(
+        _predict,
+        static_argnames="decoder",
+        compiler_options={"xla_disable_hlo_passes": "cpu-parallel-task-assigner"},
+    ),
+}
 
 
 def _in_blocks(array: np.ndarray, size: int) -> np.ndarray:

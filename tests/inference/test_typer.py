@@ -52,13 +52,17 @@ def test_bad_spans_are_refused(typer, spans):
         typer("Zoë sang.", spans)
 
 
+def compilations():
+    return sum(function._cache_size() for function in typer_module._COMPILED.values())
+
+
 def test_calls_of_any_size_share_two_compilations(typer):
     for size in (1, 1000):
         typer("Oslo", [(0, 4)] * size)
-    compiled = typer_module._predict._cache_size()
+    compiled = compilations()
     for size in (2, 9, 50, 333, 5000):
         assert len(typer("Oslo", [(0, 4)] * size)["mentions"]) == size
-    assert typer_module._predict._cache_size() == compiled
+    assert compilations() == compiled
 
 
 def test_prediction_streams(typer):

@@ -11,7 +11,7 @@ from fgt_jax.errors import FgtError
 MOST_BYTES = 100_000_000
 TOO_LONG = f"a record is longer than {MOST_BYTES // 10**6} MB. Split it, or check the file's line ends."
 BLOCK_BYTES = (
-    32_000  # What one block turns into fits the processor's cache. A megabyte is three times as slow.
+    24_000  # What one block turns into fits the processor's cache. A megabyte is three times as slow.
 )
 
 

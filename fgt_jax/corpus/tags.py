@@ -12,6 +12,7 @@ from fgt_jax.errors import FgtError
 
 OUTSIDE = frozenset({"O", "o"})
 PREFIXED = re.compile(r"(?i)([BIESLUM])[-_](\S.*)")
+_KEY = 0xFFFF_FFFC  # The bits of a tag's code that number its types.
 
 
 class Tag(NamedTuple):
@@ -74,10 +75,10 @@ class TagCodes(dict[str, int]):
     def spans(self, tags: Iterable[str], places: np.ndarray, step: int) -> tuple[np.ndarray, np.ndarray, Any]:
         """The first place, the length and the labels of each mention. Neighbours are `step` apart."""
         codes = np.fromiter(map(self.__getitem__, tags), np.int64, len(places))
-        keys, opens = codes & 0xFFFF_FFFC, np.ones(len(codes) + 1, bool)
-        opens[1:-1] = (
-            (codes[1:] & 1) | (codes[:-1] & 2) | (keys[1:] ^ keys[:-1]) | (places[1:] - places[:-1] - step)
-        )
+        opens = np.ones(len(codes) + 1, bool)
+        # A mention goes on where the types are the same, no tag opens or closes, and no token comes between.
+        differences = (codes[1:] & _KEY + 1) ^ (codes[:-1] & _KEY + 2)
+        np.logical_or(differences, places[1:] - places[:-1] != step, out=opens[1:-1])
         edges = opens.nonzero()[0]
         firsts = edges[:-1]
         return (

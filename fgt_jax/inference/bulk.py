@@ -110,7 +110,8 @@ def _in_processes(
 def _start_worker() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent reports Ctrl-C, and stops us.
     threading.Thread(target=_exit_with_parent, daemon=True).start()
-    os.environ["JAX_PLATFORMS"] = "cpu"
+    # Every core has a worker, so threads within one would only take turns.
+    os.environ |= {"JAX_PLATFORMS": "cpu", "JAX_CPU_ENABLE_ASYNC_DISPATCH": "0", "PJRT_NPROC": "1"}
     spare_the_collector()
 
 

@@ -13,7 +13,7 @@ from fgt_jax.corpus.formats import Checked, Values
 from fgt_jax.corpus.formats.conll_layout import Layout, as_tabs, cells_of, is_bio
 from fgt_jax.errors import FgtError
 
-_TAB, _NEWLINE = b"\t\n"
+_NEWLINE = ord("\n")
 
 
 def read_conll(block: Block, layout: Layout, codes: tags.TagCodes) -> Values:
@@ -97,13 +97,14 @@ def _read_regular(text: bytes, first: int, layout: Layout, codes: tags.TagCodes)
     is_row_end, blanks = is_last > is_empty, is_empty.nonzero()[0]
     # No row has more cells than the width, and on average they have that many.
     if (
-        data.min() < _TAB
-        or np.count_nonzero(is_row_end) * width + len(blanks) != len(ends)
+        np.count_nonzero(is_row_end) * width + len(blanks) != len(ends)
         or (is_row_end[width:] > is_last[:-width]).any()
         or not (is_last[blanks] & is_last[blanks - 1]).all()
     ):
         return None
     cells = str((data - is_newline).data, "utf-8").split("\t")  # A newline less one is a tab.
+    if len(cells) != len(ends) + 1:  # A control character was taken for the end of a cell.
+        return None
     ends -= 1
     is_outside = (lasts == ord("O")) & (data.take(ends) <= _NEWLINE)
     tagged = (is_row_end[back:] > is_outside[: len(ends) - back]).nonzero()[0]

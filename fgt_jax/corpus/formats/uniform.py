@@ -25,7 +25,8 @@ def read_uniform(block: Block, keys: Keys) -> Checked | None:
         parsed = _decoder(keys).decode_lines(block.data)
     except (TypeError, ValueError):  # A key that cannot name a field, or a record that does not fit.
         return None
-    has_tokens, is_spelt, records = "tokens" in keys[0], "text" in keys[1], []
+    has_tokens, is_spelt = "tokens" in keys[0], "text" in keys[1]
+    is_usual = keys[1] == ("start", "end", "labels")  # A literal is built faster than by `asdict`.
     for record in parsed:
         units = record.tokens if has_tokens else record.text
         size, start, mentions = len(units), -1, []
@@ -39,9 +40,11 @@ def read_uniform(block: Block, keys: Keys) -> Checked | None:
                 is_joined = (start and units[start - 1] != " ") or (end < size and units[end] not in " .,")
                 if is_joined and cuts_a_word(units, start, end):
                     return None
-            mentions.append(asdict(mention))
+            mentions.append(
+                {"start": start, "end": end, "labels": mention.labels} if is_usual else asdict(mention)
+            )
         record.mentions = mentions
-        records.append(asdict(record))
+    records = list(map(asdict, parsed))
     return Checked(block.lines, records, "labels" in keys[1]) if len(records) == len(block.lines) else None
 
 

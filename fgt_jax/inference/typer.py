@@ -108,7 +108,8 @@ def _predict(
     decoder: str,
 ) -> jax.Array:
     """For each mention: its last type or -1, then the probabilities along its path."""
-    scores = score_batch(params, kernel, rows[ids].T, values.T)
+    with jax.default_matmul_precision("highest"):  # Accelerators round by default, and would disagree.
+        scores = score_batch(params, kernel, rows[ids].T, values.T)
     paths, probabilities = jax.vmap(lambda each: decode(each, decoding, decoder))(scores)
     # A type's number is above its ancestors', so the largest on a path names the whole path.
     return jnp.column_stack([paths.max(axis=1), jnp.take_along_axis(probabilities, paths, axis=1)])

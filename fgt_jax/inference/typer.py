@@ -9,6 +9,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from fgt_jax import checkpoint, core
+from fgt_jax.compiling import exact_jit
 from fgt_jax.corpus import Corpus, Data, Record, in_batches, read
 from fgt_jax.corpus.formats.frames import rows_of
 from fgt_jax.corpus.records import add_mention_texts
@@ -108,21 +109,14 @@ def _predict(
     decoder: str,
 ) -> jax.Array:
     """For each mention: its last type or -1, then the probabilities along its path."""
-    with jax.default_matmul_precision("highest"):  # Accelerators round by default, and would disagree.
-        scores = score_batch(params, kernel, rows[ids].T, values.T)
+    scores = score_batch(params, kernel, rows[ids].T, values.T)
     paths, probabilities = jax.vmap(lambda each: decode(each, decoding, decoder))(scores)
     # A type's number is above its ancestors', so the largest on a path names the whole path.
     return jnp.column_stack([paths.max(axis=1), jnp.take_along_axis(probabilities, paths, axis=1)])
 
 
-_COMPILED: dict[int, Any] = {
-    _LARGE: jax.jit(_predict, static_argnames="decoder"),
-    # A few mentions are not worth handing out to other threads.
-    _SMALL: jax.jit(
-        _predict,
-        static_argnames="decoder",
-        compiler_options={"xla_disable_hlo_passes": "cpu-parallel-task-assigner"},
-    ),
+_COMPILED = {
+    size: exact_jit(_predict, threads=size == _LARGE, static_argnames="decoder") for size in (_SMALL, _LARGE)
 }
 
 

@@ -16,6 +16,7 @@ from ml_collections import ConfigDict
 from tqdm.auto import tqdm
 
 from fgt_jax import checkpoint, core
+from fgt_jax.compiling import exact_jit
 from fgt_jax.config import load_config
 from fgt_jax.corpus import Data
 from fgt_jax.errors import FgtError
@@ -169,7 +170,7 @@ def _copy(state: TrainState, memory: TrainState | None) -> TrainState:
     return jax.tree.map(jnp.copy, state)
 
 
-@partial(jax.jit, static_argnums=1)
+@partial(exact_jit, static_argnums=1)
 def _nearest_kernel(params: core.Params, neighbours: int, floor: float) -> core.Kernel:
     return core.make_kernel(core.top_n_mask(params, neighbours), len(params.features), floor)
 

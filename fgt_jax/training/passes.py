@@ -15,6 +15,7 @@ import optax
 from ml_collections import ConfigDict
 
 from fgt_jax import core
+from fgt_jax.compiling import exact_jit
 from fgt_jax.model import score_batch
 from fgt_jax.training.step import Batch, Loss, TrainState, train_step
 
@@ -60,9 +61,7 @@ class Passes:
             loss=partial(core.warp_loss, divide_by_rank=config.divide_by_rank),
             optimizer=optimizer,
         )
-        # A GPU adds repeated rows in any order unless it is told not to.
-        options = {"xla_gpu_deterministic_ops": True} if jax.default_backend() == "gpu" else None
-        self._run = jax.jit(run, donate_argnums=0, compiler_options=options)
+        self._run = exact_jit(run, donate_argnums=0)
         self._random = random
 
     def __call__(

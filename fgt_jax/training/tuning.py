@@ -8,6 +8,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from fgt_jax import core
+from fgt_jax.compiling import exact_jit
 from fgt_jax.model import Decoding, decode, score_batch
 from fgt_jax.training.step import Batch
 
@@ -63,7 +64,7 @@ class Tuner:
         return [np.concatenate(part)[: len(self._dev.rows)] for part in zip(*parts, strict=True)]
 
 
-@partial(jax.jit, static_argnames="decoder")
+@partial(exact_jit, static_argnames="decoder")
 def _decode_fully(
     params: core.Params, kernel: core.Kernel | None, decoding: Decoding, batch: Batch, decoder: str
 ) -> tuple[jax.Array, jax.Array, jax.Array]:

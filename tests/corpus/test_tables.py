@@ -105,5 +105,6 @@ def test_a_docbin(tmp_path, mentions):
     ("start", "message"), [(b"PAR1", "Parquet"), (b"PK\3\4", "xlsx"), (b"x\x9c", "DocBin")]
 )
 def test_a_binary_file_cut_short(file, mentions, start, message):
+    pytest.importorskip({"Parquet": "pyarrow", "xlsx": "openpyxl", "DocBin": "spacy"}[message])
     with pytest.raises(FgtError, match=f"data.txt: .*{message}"):
         mentions(file(start + b"rest"))

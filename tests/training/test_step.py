@@ -28,6 +28,7 @@ def dense_loss(params, batch, weights):
 @pytest.mark.parametrize(
     "optimizer", [row_adagrad(0.1), optax.sgd(0.01), optax.adamw(0.01)], ids=["row_adagrad", "sgd", "adamw"]
 )
+@jax.default_matmul_precision("highest")
 def test_steps_match_dense_autodiff(optimizer, with_kernel):
     params, _ = random_case(0)
     weights, kernel = np.ones((12, 5), "f"), None

@@ -1,0 +1,50 @@
+"""The same commands on a GPU and on its machine's CPU. This process leaves the GPU to them."""
+
+import filecmp
+import subprocess
+from pathlib import Path
+
+import fgt_jax
+from benchmarks import measuring
+from fgt_jax.corpus.formats.jsonl import encode_jsonl
+
+_DEVICES = ("cpu", "gpu")
+
+
+def measure(data: Path, scratch: Path, rounds: int) -> str:
+    train, test = (data / "fewnerd" / f"{name}.conll.gz" for name in ("train", "test"))
+    large = scratch / "large.jsonl"
+    large.write_bytes(encode_jsonl(list(fgt_jax.read(train))) * 12)
+    jobs = {
+        "`fgt train`, no settings (s)": ["train", f"--train={train}"],
+        "`fgt predict`, the training set 12 times over (s)": ["predict", f"--input={large}"],
+    }
+    commands = {
+        (job, device): measuring.fgt(*arguments, f"--model={scratch / device}", f"--device={device}")
+        for job, arguments in jobs.items()
+        for device in _DEVICES
+    }
+    costs = measuring.side_by_side(commands, rounds)
+    rows = [[job, *(f"{costs[job, device].seconds:.1f}" for device in _DEVICES)] for job in jobs]
+
+    def typed(model: str, device: str) -> Path:
+        output = scratch / f"{model}_on_{device}.jsonl"
+        flags = f"--model={scratch / model}", f"--input={test}", f"--output={output}", f"--device={device}"
+        measuring.run(measuring.fgt("predict", *flags))
+        return output
+
+    outputs = {device: typed(device, device) for device in _DEVICES}
+    scores = (fgt_jax.evaluate(test, predictions=output)["micro_f1"] for output in outputs.values())
+    rows.append(["Test micro F1", *(f"{100 * score:.2f}" for score in scores)])
+    measuring.run(measuring.fgt("train", f"--train={train}", f"--model={scratch / 'again'}", "--device=gpu"))
+    repeats = filecmp.cmp(outputs["gpu"], typed("again", "gpu"), shallow=False)
+    changed = sum(map(list.__ne__, _labels(outputs["cpu"]), _labels(typed("cpu", "gpu"))))
+    card = subprocess.check_output(["nvidia-smi", "--query-gpu=name", "--format=csv,noheader"], text=True)
+    return measuring.table(["", "CPU", card.splitlines()[0]], rows) + (
+        f"\nA second training on the GPU gives {'the same' if repeats else 'other'} predictions. "
+        f"Run on the GPU, the CPU's model changes the type of {changed} test mentions.\n"
+    )
+
+
+def _labels(file: Path) -> list[list[str]]:
+    return [mention["labels"] for record in fgt_jax.read(file) for mention in record["mentions"]]

@@ -37,9 +37,7 @@ class _Trial(NamedTuple):
 
 
 def measure(data: Path, scratch: Path, rounds: int) -> str:
-    splits = {
-        name: list(fgt_jax.read(data / "fewnerd" / f"{name}.conll.gz")) for name in ("train", "dev", "test")
-    }
+    splits = {name: list(fgt_jax.read(measuring.fewnerd(data, name))) for name in ("train", "dev", "test")}
     rows: list[list[str]] = []
     for config in ("k_wsabie", "wsabie", "default"):
         runs = []

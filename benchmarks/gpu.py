@@ -12,7 +12,7 @@ _DEVICES = ("cpu", "gpu")
 
 
 def measure(data: Path, scratch: Path, rounds: int) -> str:
-    train, test = (data / "fewnerd" / f"{name}.conll.gz" for name in ("train", "test"))
+    train, test = measuring.fewnerd(data, "train"), measuring.fewnerd(data, "test")
     large = scratch / "large.jsonl"
     large.write_bytes(encode_jsonl(list(fgt_jax.read(train))) * 12)
     jobs = {

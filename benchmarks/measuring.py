@@ -25,6 +25,10 @@ class Cost(NamedTuple):
     mebibytes: float
 
 
+def fewnerd(data: Path, split: str) -> Path:
+    return data / "fewnerd" / f"{split}.conll.gz"
+
+
 def fgt(*arguments: Any) -> list[Any]:
     return ["fgt_jax", *arguments]
 

@@ -46,7 +46,7 @@ _PLAIN = {"tokens.jsonl": plain_jsonl, "text.jsonl": plain_jsonl, "bio.conll": p
 
 
 def measure(data: Path, scratch: Path, rounds: int) -> str:
-    records = list(fgt_jax.read(data / "fewnerd" / "train.conll.gz"))
+    records = list(fgt_jax.read(measuring.fewnerd(data, "train")))
     small, large = _write_all(records[::10], scratch / "small"), _write_all(records, scratch / "large")
     mentions, rows = sum(len(record["mentions"]) for record in records), []
     gc.collect()

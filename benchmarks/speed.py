@@ -17,7 +17,7 @@ _RATES = {"fastText": 0.25, "LightFM": 0.03}
 
 
 def training(data: Path, scratch: Path, rounds: int) -> str:
-    records = list(fgt_jax.read(data / "fewnerd" / "train.conll.gz"))
+    records = list(fgt_jax.read(measuring.fewnerd(data, "train")))
     lines = feature_lines(records)
     sets = {
         "repeated": records * 4,
@@ -60,8 +60,8 @@ def prediction(data: Path, scratch: Path, rounds: int) -> str:
     train, large, small, output = (
         scratch / f"{name}.jsonl" for name in ("train", "large", "small", "output")
     )
-    records = list(fgt_jax.read(data / "fewnerd" / "train.conll.gz"))
-    dev = list(fgt_jax.read(data / "fewnerd" / "dev.conll.gz"))
+    records = list(fgt_jax.read(measuring.fewnerd(data, "train")))
+    dev = list(fgt_jax.read(measuring.fewnerd(data, "dev")))
     train.write_bytes(encode_jsonl(records))
     large.write_bytes(encode_jsonl(records) * 12)
     small.write_bytes(encode_jsonl(dev))

@@ -76,7 +76,7 @@ def test_the_python_examples_run_and_print_what_they_say(
     shutil.copytree(model_folder, tmp_path / "models" / "sample")
     monkeypatch.chdir(tmp_path)
     code = "".join(re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.DOTALL))
-    for module in re.findall(r"^(?:import|from) (\w+)", code, re.MULTILINE):
+    for module in re.findall(r"^import (pandas|spacy)$", code, re.MULTILINE):
         pytest.importorskip(module)
     exec(code, {})
     assert capsys.readouterr().out.splitlines() == re.findall(r"^# > (.*)", code, re.MULTILINE)

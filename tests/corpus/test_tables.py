@@ -102,9 +102,10 @@ def test_a_docbin(tmp_path, mentions):
 
 
 @pytest.mark.parametrize(
-    ("start", "message"), [(b"PAR1", "Parquet"), (b"PK\3\4", "xlsx"), (b"x\x9c", "DocBin")]
+    ("start", "message", "library"),
+    [(b"PAR1", "Parquet", "pyarrow"), (b"PK\3\4", "xlsx", "openpyxl"), (b"x\x9c", "DocBin", "spacy")],
 )
-def test_a_binary_file_cut_short(file, mentions, start, message):
-    pytest.importorskip({"Parquet": "pyarrow", "xlsx": "openpyxl", "DocBin": "spacy"}[message])
+def test_a_binary_file_cut_short(file, mentions, start, message, library):
+    pytest.importorskip(library)
     with pytest.raises(FgtError, match=f"data.txt: .*{message}"):
         mentions(file(start + b"rest"))

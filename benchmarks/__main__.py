@@ -10,6 +10,7 @@ from absl import app, flags, logging
 
 from benchmarks import (
     accuracy,
+    bundled,
     few_examples,
     figer,
     gpu,
@@ -26,6 +27,9 @@ _SECTIONS = {
     "accuracy": accuracy.measure,
     "training": speed.training,
     "prediction": speed.prediction,
+    "bundled": bundled.accuracy,
+    "finding": bundled.finding,
+    "raw_text": bundled.speed,
     "recipes": recipes.measure,
     "few_examples": few_examples.measure,
     "figer": figer.measure,

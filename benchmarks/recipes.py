@@ -10,14 +10,14 @@ import fgt_jax
 from benchmarks import measuring
 from benchmarks.judging import deepest_labels, judge
 from benchmarks.peers import PEERS, feature_lines
+from benchmarks.teaching import teach
 from fgt_jax.config import load_config
 from fgt_jax.corpus import Record
 from fgt_jax.corpus.formats.jsonl import encode_jsonl
 from fgt_jax.reports.markdown import table
 from fgt_jax.reports.plots import plot_trade_off
 
-_TAUGHT_WORDS = 2_200_000
-_TORCH, _TORCH_PASSES = "PyTorch, one pass", 1
+_TORCH, _TORCH_PASSES = "PyTorch", 2  # As many as `encoder` makes.
 _TUNED_PEERS = {"fastText": (1.0, 3), "LightFM": (0.01, 16)}  # The best of the accuracy section's grids.
 
 
@@ -32,9 +32,8 @@ def measure(data: Path, scratch: Path, rounds: int) -> str:
     splits |= {"large": splits["train"] * 6, "one": splits["dev"][:1]}
     for name, records in splits.items():
         (scratch / f"{name}.jsonl").write_bytes(encode_jsonl(records))
-    training, labels = _teach(data, scratch)
-    ours = {name: _ours(name, splits, scratch) for name in ("default", "vectors", "encoder")}
-    ours["distilled"] = _ours("distilled", splits, scratch, f"--also={labels},weight=0.5")
+    training, labels, _ = teach(data, scratch)
+    ours = {name: _ours(name, splits, scratch) for name in ("default", "vectors", "encoder", "distilled")}
     peers = {name: _sparse_peer(name, splits, scratch) for name in PEERS}
     peers[_TORCH] = _torch_peer(splits, scratch)
 
@@ -80,24 +79,10 @@ def measure(data: Path, scratch: Path, rounds: int) -> str:
     )
 
 
-def _teach(data: Path, scratch: Path) -> tuple[measuring.Cost, Path]:
-    """What the `encoder` model cost to train, and its labels for the unlabelled text."""
-    train, dev, test = (measuring.fewnerd(data, name) for name in ("train", "dev", "test"))
-    teacher, texts, labels = scratch / "encoder", scratch / "unlabelled.jsonl", scratch / "taught.jsonl"
-    cost = measuring.run_once(
-        teacher, measuring.fgt("train", f"--train={train}", f"--model={teacher}", "--config=encoder")
-    )
-    articles = data / "wikipedia" / "articles.jsonl.xz"
-    measuring.run_once(texts, measuring.peer(articles, train, texts, _TAUGHT_WORDS, module="unlabelled"))
-    flags = f"--teacher={teacher}", f"--unlabelled={texts}", f"--exclude={dev},{test}", f"--labelled={labels}"
-    measuring.run_once(labels, measuring.fgt("distill", *flags, f"--model={scratch / 'student'}"))
-    return cost, labels
-
-
-def _ours(name: str, splits: dict[str, list[Record]], scratch: Path, *flags: str) -> _System:
+def _ours(name: str, splits: dict[str, list[Record]], scratch: Path) -> _System:
     model = scratch / name
-    flags += f"--train={scratch / 'train.jsonl'}", f"--model={model}", f"--config={name}"
-    measuring.run_once(model, measuring.fgt("train", *flags))
+    flags = f"--train={scratch / 'train.jsonl'}", f"--model={model}", f"--config={name}"
+    measuring.run_once(model, measuring.fgt("train", *flags))  # Unless `teach` has.
 
     def typing(file: Path) -> list[Any]:
         return measuring.fgt(

@@ -22,7 +22,7 @@ _NAMES = Guesser(Gazetteer(fgt_jax.Taxonomy()))
 
 
 def write(articles: str, train: str, output: str, words: str) -> None:
-    nouns = _common_nouns(gold := list(fgt_jax.read(train)))
+    nouns = common_nouns(gold := list(fgt_jax.read(train)))
     records = list(_sentences(articles, nouns))
     uses = Counter(mention["text"] for record in records for mention in record["mentions"])
 
@@ -37,7 +37,7 @@ def write(articles: str, train: str, output: str, words: str) -> None:
     Path(output).write_bytes(encode_jsonl(records[:count] + [_with_more_spans(each, nouns) for each in gold]))
 
 
-def _common_nouns(train: list[Record]) -> set[str]:
+def common_nouns(train: list[Record]) -> set[str]:
     """Words in lower case that the training data often marks as a whole mention, such as "malaria"."""
     uses = Counter(token for record in train for token in record["tokens"])
     marked = Counter(
@@ -66,15 +66,19 @@ def _with_more_spans(record: Record, nouns: set[str]) -> Record:
     }
 
 
+def sentence_bounds(tokens: list[str]) -> Iterator[tuple[int, int]]:
+    ends = [
+        at
+        for at in range(2, len(tokens))
+        if tokens[at - 1] in SENTENCE_ENDS and len(tokens[at - 2]) > 2 and tokens[at][0].isupper()
+    ]
+    return pairwise([0, *ends, len(tokens)])
+
+
 def _sentences(articles: str, nouns: set[str]) -> Iterator[Record]:
     for paragraph in (Paragraph(text) for page in read_documents(articles) for text in page.paragraphs):
         tokens, spans = paragraph.tokens, _spans(paragraph, nouns)
-        ends = [
-            at
-            for at in range(2, len(tokens))
-            if tokens[at - 1] in SENTENCE_ENDS and len(tokens[at - 2]) > 2 and tokens[at][0].isupper()
-        ]
-        for low, high in pairwise([0, *ends, len(tokens)]):
+        for low, high in sentence_bounds(tokens):
             mentions = [
                 {"start": start - low, "end": end - low, "text": " ".join(tokens[start:end])}
                 for start, end in spans

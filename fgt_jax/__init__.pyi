@@ -13,6 +13,7 @@ from .inference.bulk import predict_files as predict_files
 from .inference.typer import EntityTyper as EntityTyper
 from .lexicon.clusters import induce_clusters as induce_clusters
 from .lexicon.topics import train_topics as train_topics
+from .reports.views import highlight as highlight
 from .splitting import split as split
 from .supervision import label as label
 from .taxonomy import Taxonomy as Taxonomy

@@ -14,6 +14,7 @@ from ml_collections import ConfigDict, FieldReference
 from fgt_jax.errors import FgtError
 from fgt_jax.features import GROUPS
 from fgt_jax.features.groups import needs
+from fgt_jax.features.own import name_of
 from fgt_jax.files import PathLike
 
 type Config = PathLike | Mapping[str, Any] | ConfigDict | None
@@ -63,6 +64,7 @@ _RULES: dict[str, _Rule] = {
     **dict.fromkeys(["dropout", "name_dropout", "holdout", "encoder.alone"], _SHARE),
     "seed": (lambda value: 0 <= value < 2**32, "from 0 to 2^32 - 1"),
     "buckets": (lambda value: 0 < value <= 2**28, "from 1 to 2^28"),
+    "finder": (("bundled", "own", "none").__contains__, "bundled, own or none"),
     "candidates": (("all", "best").__contains__, "all or best"),
     "parser": (bool, "the name or folder of a spaCy pipeline"),
     "kernel.similarity": (("dot", "cosine", "influence").__contains__, "dot, cosine or influence"),
@@ -120,6 +122,7 @@ def default_config() -> ConfigDict:
         "patience": 3,
         "holdout": 0.1,
         "decoder": FieldReference("best_path", field_type=object),
+        "finder": "bundled",
         "seed": 0,
     }
     config = ConfigDict(settings).lock()
@@ -177,12 +180,6 @@ def flatten(config: Mapping[str, Any] | ConfigDict, prefix: str = "") -> dict[st
         is_nested = isinstance(value, Mapping | ConfigDict)
         flat |= flatten(value, f"{prefix}{key}.") if is_nested else {prefix + key: value}
     return flat
-
-
-def name_of(function: Callable[..., Any]) -> str:
-    """All that a model stores of a user's function."""
-    function = getattr(function, "func", function)  # That of a `partial`.
-    return getattr(function, "__name__", type(function).__name__)
 
 
 def _find(config: PathLike) -> Path:

@@ -3,7 +3,7 @@
 import logging
 import secrets
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 from typing import IO, Any
 
@@ -16,17 +16,14 @@ from fgt_jax.config import STUDENT, settings_of
 from fgt_jax.corpus import Corpus, Data, Record, in_batches, read
 from fgt_jax.corpus.formats.jsonl import encode_jsonl
 from fgt_jax.errors import FgtError
-from fgt_jax.features.hashing import SliceHasher
-from fgt_jax.features.tokens import Tokens
 from fgt_jax.files import PathLike, write_whole
 from fgt_jax.inference.typer import EntityTyper
 from fgt_jax.training.examples import MOST_SHARES
+from fgt_jax.training.overlap import Overlap
 from fgt_jax.training.sources import Sources, check_sources
 from fgt_jax.training.starting import settle
 
 logger = logging.getLogger(__name__)
-
-_RUN = 12  # Two texts that share this many tokens in a row are taken for one.
 
 
 def distill(
@@ -57,7 +54,7 @@ def distill(
     also = check_sources([(unlabelled, weight), *also])[1:]
     _check_places(labelled, options.get("model"), also)
     train, dev = (None if each is None else list(read(each).records("labels")) for each in (train, dev))
-    banned = _runs_in(record for each in (dev, exclude) if each is not None for record in read(each))
+    banned = Overlap(record for each in (dev, exclude) if each is not None for record in read(each))
     teacher = teacher if isinstance(teacher, EntityTyper) else EntityTyper.load(teacher, options["config"])
     options["taxonomy"] = options.get("taxonomy") or teacher.model.taxonomy
 
@@ -87,19 +84,14 @@ def _check_places(labelled: PathLike | None, model: PathLike | None, also: Sourc
         )
 
 
-def _label(teacher: EntityTyper, records: Iterable[Record], banned: np.ndarray, stream: IO[bytes]) -> None:
+def _label(teacher: EntityTyper, records: Iterable[Record], banned: Overlap, stream: IO[bytes]) -> None:
     count, left_out, tree = 0, 0, teacher.model.taxonomy
-    parents = np.array([tree.index.get(tree.parents[name] or "", -1) for name in tree.names])
     with tqdm(desc="Teaching", unit=" mentions", unit_scale=True, disable=None, delay=1) as bar:
         for batch in in_batches(record for record in records if record["mentions"]):
-            runs, owners = _runs(batch)
-            shared = set(owners[np.isin(runs, banned)].tolist())
-            kept = [record for number, record in enumerate(batch) if number not in shared]
-            probabilities = teacher.type_probabilities(kept)
-            own = np.pad(probabilities, [(0, 0), (0, 1)])
-            np.subtract.at(own, (slice(None), parents), probabilities)
+            kept = banned.others(batch)
+            own = teacher.scorer.shares(Corpus.from_records(kept))
             mentions = [mention for record in kept for mention in record["mentions"]]
-            for mention, shares in zip(mentions, own[:, :-1], strict=True):
+            for mention, shares in zip(mentions, own, strict=True):
                 best = np.argsort(-shares)[:MOST_SHARES]
                 mention["labels"] = list(tree.path(tree.names[best[0]]))
                 mention["shares"] = {
@@ -108,31 +100,9 @@ def _label(teacher: EntityTyper, records: Iterable[Record], banned: np.ndarray, 
                 for key in ("scores", "entity"):  # With an entity, training would hide the name.
                     mention.pop(key, None)
             stream.write(encode_jsonl(kept))
-            count, left_out = count + len(mentions), left_out + len(shared)
+            count, left_out = count + len(mentions), left_out + len(batch) - len(kept)
             bar.update(len(mentions))
     if left_out:
         logger.info("Left out %d records that share text with the dev or excluded data", left_out)
     if not count:
         raise FgtError("The unlabelled data has no mention for the teacher. Mark some, as `fgt label` does.")
-
-
-def _runs_in(records: Iterator[Record]) -> np.ndarray:
-    return np.concatenate(
-        [np.zeros(0, np.uint64), *(_runs(batch)[0] for batch in in_batches(map(_bare, records)))]
-    )
-
-
-def _bare(record: Record) -> Record:
-    return {**record, "mentions": []}
-
-
-def _runs(records: list[Record]) -> tuple[np.ndarray, np.ndarray]:
-    """The hash of each run of tokens, or of a whole record that is shorter, and the record that it is in."""
-    tokens = Tokens(Corpus.from_records(map(_bare, records)))
-    starts, bounds = np.arange(tokens.record_bounds[-1]), tokens.record_bounds
-    owners = bounds.searchsorted(starts, "right") - 1
-    stops = np.minimum(starts + _RUN, bounds[owners + 1])
-    is_run = (stops - starts == _RUN) | (starts == bounds[owners])
-    hashed, starts, stops = SliceHasher(tokens.word), starts[is_run], stops[is_run]
-    middles = (starts + stops) // 2  # Among millions of runs, 32 bits would match by chance.
-    return hashed(starts, middles).astype(np.uint64) << 32 | hashed(middles, stops), owners[is_run]

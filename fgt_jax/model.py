@@ -12,6 +12,7 @@ import numpy as np
 from fgt_jax import core
 from fgt_jax.errors import FgtError
 from fgt_jax.features import Extractor
+from fgt_jax.features.tables import WordTable
 from fgt_jax.taxonomy import Taxonomy, pad
 
 AnyKernel = core.Kernel | core.Affinity | None
@@ -26,6 +27,16 @@ class Decoding(NamedTuple):
     types: Any  # Columns from this number up are stops.
     scale: Any  # Scores are multiplied by this before the softmax.
     threshold: Any  # δ
+    offsets: Any = None  # [columns]: added to the scores, to rule some out.
+
+
+class Finder(NamedTuple):
+    """What finds a model's mentions in raw text. Without a guide, every name is one of them."""
+
+    tagger: Model  # Its mentions are tokens, and its types are their places in a name.
+    guide: Model | None = None  # A broad typer, which tells what kind of thing a name is.
+    wanted: Any = None  # [guide's types]: how much each speaks for a name being one of ours.
+    names: WordTable | None = None  # Those that training marked. They need no tagger and no guide.
 
 
 @dataclass(frozen=True)
@@ -38,6 +49,7 @@ class Model:
         stops: the types that have children, and at which some training label ended. Each has a
             nameless child, "none of these", whose row in `params.types` follows the real types'.
         config: the settings that trained it, for the record only.
+        steps: if the feature rows are rounded to int8, the step of each column. It is part of `params.types`.
     """
 
     params: core.Params
@@ -50,6 +62,14 @@ class Model:
     scale: float
     threshold: float
     config: dict[str, Any]
+    finder: Finder | None = None
+    steps: np.ndarray | None = None
+
+    @property
+    def trainable(self) -> core.Params:
+        """`params` in float32, at the scale that they were trained at."""
+        steps = np.float32(1) if self.steps is None else self.steps
+        return core.Params(np.asarray(self.params.features) * steps, np.asarray(self.params.types) / steps)
 
     @property
     def decoding(self) -> Decoding:
@@ -92,6 +112,7 @@ def score_batch(params: core.Params, kernel: AnyKernel, rows: jax.Array, values:
 
 def decode(scores: jax.Array, decoding: Decoding, decoder: Decoder) -> tuple[jax.Array, jax.Array]:
     """One mention's path, padded with -1, and the probability of every column."""
+    scores = scores if decoding.offsets is None else scores + decoding.offsets
     probabilities = core.type_probabilities(scores * decoding.scale, decoding.paths)
     if decoder == "best_path":
         path = core.decode_best_path(probabilities, decoding.paths, decoding.threshold)

@@ -143,7 +143,8 @@ def _pruned(
         return
     with Spool[Record](dict) as spool:
         logger.info("Training the coarse classifier")
-        typer = fgt_jax.train(pruner.with_one_top(spool.keep(records)), config={"epochs": 4, "holdout": 0.0})
+        config = {"epochs": 4, "holdout": 0.0, "finder": "none"}
+        typer = fgt_jax.train(pruner.with_one_top(spool.keep(records)), config=config)
         for batch in batched(spool, 2000, strict=False):
             for record, typed in zip(batch, typer(batch), strict=True):
                 yield from pruner.coarse(record, typed)

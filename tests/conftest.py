@@ -1,9 +1,11 @@
+import atexit
 import inspect
 import json
 import os
 import re
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 from string import ascii_lowercase
 
@@ -18,6 +20,14 @@ import fgt_jax
 from fgt_jax import core
 from fgt_jax.cli.main import main
 
+# Most of a test's time goes on compiling what another test, or its subprocess, has compiled already.
+if "JAX_COMPILATION_CACHE_DIR" not in os.environ:
+    _compiled = tempfile.TemporaryDirectory()
+    atexit.register(_compiled.cleanup)
+    os.environ["JAX_COMPILATION_CACHE_DIR"] = _compiled.name
+os.environ["JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS"] = "0"
+jax.config.update("jax_compilation_cache_dir", os.environ["JAX_COMPILATION_CACHE_DIR"])
+jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
 jax.config.update("jax_num_cpu_devices", 2)
 jax.config.update("jax_numpy_rank_promotion", "raise")
 settings.register_profile(
@@ -53,6 +63,11 @@ def model_folder(tmp_path_factory):
 @pytest.fixture(scope="session")
 def typer(model_folder):
     return fgt_jax.EntityTyper.load(model_folder)
+
+
+@pytest.fixture(scope="session")
+def bundled():
+    return fgt_jax.EntityTyper.load()
 
 
 @pytest.fixture

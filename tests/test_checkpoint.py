@@ -2,7 +2,10 @@ import json
 import shutil
 from pathlib import Path
 
+import jax
+import numpy as np
 import pytest
+from orbax.checkpoint import v1 as ocp
 
 from fgt_jax import EntityTyper, FgtError, checkpoint
 
@@ -25,10 +28,21 @@ def test_models_of_every_released_format_predict_the_same(stored, request):
     records = [
         json.loads(line) for line in stored.with_suffix(".jsonl").read_text(encoding="utf-8").splitlines()
     ]
-    for old, new in zip(records, EntityTyper.load(stored)(records), strict=True):
+    inputs = [{"text": each["text"]} if each.get("found") else each for each in records]
+    for old, new in zip(records, EntityTyper.load(stored)(inputs), strict=True):
         for before, now in zip(old["mentions"], new["mentions"], strict=True):
-            assert now["labels"] == before["labels"]
+            assert (now["start"], now["end"], now["labels"]) == (
+                before["start"],
+                before["end"],
+                before["labels"],
+            )
             assert now["scores"] == pytest.approx(before["scores"], abs=2e-4)
+
+
+def test_we_read_the_arrays_that_orbax_does(model_folder):
+    (weights,) = model_folder.glob("weights-*")
+    ours, its = checkpoint._read_arrays(weights / "state"), ocp.load(weights)
+    assert jax.tree.all(jax.tree.map(np.array_equal, ours, its))
 
 
 def test_the_current_format_has_a_stored_model():

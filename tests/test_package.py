@@ -37,6 +37,7 @@ def test_an_install_trains_and_predicts_outside_the_checkout(python, source, tmp
     )
     typed = python(site / "bin" / "fgt", "predict", "--model=m", f"--input={sample}/test.jsonl", **place)
     assert "/art/film" in json.loads(typed.splitlines()[0])["mentions"][1]["labels"]
+    assert "/location/GPE" in python(site / "bin" / "fgt", "predict", "--text=She lives in Oslo.", **place)
 
 
 def test_prediction_imports_no_training_code(python, model_folder, sample):
@@ -44,7 +45,7 @@ def test_prediction_imports_no_training_code(python, model_folder, sample):
     script = "import atexit, runpy, sys; atexit.register(lambda: print(*sys.modules)); del sys.argv[0]; "
     modules = python("-c", script + "runpy.run_path(sys.argv[0], run_name='__main__')", *arguments).split()
     assert "fgt_jax.inference.typer" in modules
-    assert not {"fgt_jax.training", "optax"} & set(modules)
+    assert not {"fgt_jax.training", "optax", "orbax", "spacy"} & set(modules)
 
 
 def test_help_loads_no_jax(python):

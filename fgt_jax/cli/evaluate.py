@@ -1,11 +1,12 @@
-"""usage: fgt evaluate --data=FILES (--model=DIR | --predictions=FILES) [--json] [--as_released]
-                    [--intervals] [--against=DIR_OR_FILES]
+"""usage: fgt evaluate --data=FILES [--model=DIR | --predictions=FILES] [--json] [--as_released]
+                    [--intervals] [--against=DIR_OR_FILES] [--report=FILE.html]
 
 Print strict, loose macro and loose micro scores, then the scores by level and by type.
 Repeat --model, --predictions or --against to average several runs of one system.
 """
 
 import json
+import logging
 
 from absl import flags
 
@@ -17,12 +18,15 @@ from fgt_jax.reports.tables import format_scores
 
 def define_flags(values: flags.FlagValues) -> None:
     flags.DEFINE_string("data", None, "Files with gold types. The reading flags apply to these.", values)
-    flags.DEFINE_multi_string("model", None, "A folder that `fgt train` wrote.", values)
+    flags.DEFINE_multi_string("model", None, options.MODEL_HELP, values)
     flags.DEFINE_multi_string(
         "predictions", None, "Any system's types for the same records, in order.", values
     )
     options.define_own_config(values)
     flags.DEFINE_bool("json", False, "Print one JSON object, with scores as fractions.", values)
+    flags.DEFINE_string(
+        "report", None, "An HTML page to write, with confusions and the worst errors.", values
+    )
     flags.DEFINE_bool("as_released", False, "Score types as written, without adding ancestors.", values)
     flags.DEFINE_bool("mrr", False, "Add the mean reciprocal rank of the gold types. Needs --model.", values)
     flags.DEFINE_bool("intervals", False, "Add 95% bootstrap intervals.", values)
@@ -40,6 +44,9 @@ def run(values: flags.FlagValues) -> None:
     options.require(values, "data")
     options.use_device(values)
     models = [fgt_jax.EntityTyper.load(folder, values.config) for folder in values.model or () if folder]
+    if values.model is None and values.predictions is None:
+        logging.getLogger(__name__).info("No --model was given, so the bundled one is scored")
+        models = [fgt_jax.EntityTyper.load()]
     scores = fgt_jax.evaluate(
         options.source(values, values.data),
         models or values.predictions,
@@ -53,5 +60,6 @@ def run(values: flags.FlagValues) -> None:
         against=values.against and [opened(each, values.config) for each in values.against],
         resamples=values.resamples,
         seed=values.seed,
+        report=values.report,
     )
     print(json.dumps(scores) if values.json else format_scores(scores))

@@ -14,11 +14,12 @@ from fgt_jax.errors import FgtError
 from fgt_jax.process import spare_the_collector
 
 COMMANDS = {
+    "predict": "Find the mentions in text or files, and give them types.",
+    "explain": "Show why a mention has its type, or the types nearest to one.",
     "label": "Make training data from raw text and a list of names, or from a wiki.",
     "split": "Split labelled data by entity or by document.",
     "train": "Train a typer on labelled mentions, and save it.",
     "distill": "Train a fast typer on the labels of an accurate one.",
-    "predict": "Give types to the mentions in files.",
     "evaluate": "Score a model, or its predictions, against gold types.",
     "benchmark": "Train and score on your copy of FIGER, OntoNotes, BBN or UFET.",
     "sweep": "Train a grid of configs, settings and seeds, and rank it on dev.",

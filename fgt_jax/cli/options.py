@@ -14,6 +14,7 @@ from fgt_jax.errors import FgtError
 from fgt_jax.files import expand, is_tfds, suffix, tfds_parts, write_whole
 
 FILES_HELP = "Files in any format: a comma-separated list, globs, folders, tfds:NAME:SPLIT, or - for stdin."
+MODEL_HELP = "A folder that `fgt train` wrote. Default: the bundled model."
 
 # Each is the option of `fgt_jax.read` that has its name.
 _READING = {

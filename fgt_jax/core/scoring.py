@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
-from jaxtyping import Array, ArrayLike, Float, Int
+from jaxtyping import Array, ArrayLike, Float, Int, Real
 
 _GATHERS_PER_LOOP = 8
 
@@ -20,7 +20,7 @@ class Params(NamedTuple):
 
 
 def embed(
-    table: Float[ArrayLike, "rows dim"], ids: Int[ArrayLike, " slots"], values: Float[ArrayLike, " slots"]
+    table: Real[ArrayLike, "rows dim"], ids: Int[ArrayLike, " slots"], values: Float[ArrayLike, " slots"]
 ) -> Float[Array, " dim"]:
     """The mention's embedding, `Ax = Σ_d x_d A_d`."""
     rows = jnp.asarray(table)

@@ -10,7 +10,7 @@ from typing import IO, NamedTuple
 
 from fgt_jax.corpus.blocks import BLOCK_BYTES, MOST_BYTES, TOO_LONG, Block, blocks, read_head
 from fgt_jax.corpus.formats import Values, conll, delimited, docbin, frames, jsonl, nfgec, tables
-from fgt_jax.corpus.formats.conll_layout import assume_layout, find_layout
+from fgt_jax.corpus.formats.conll_layout import assume_layout, find_layout, is_short_prose
 from fgt_jax.corpus.options import ReadOptions, Tally
 from fgt_jax.corpus.tags import TagCodes
 from fgt_jax.errors import FgtError
@@ -113,6 +113,8 @@ def _detect(head: str, extension: str, options: ReadOptions) -> str:
     rows = [row for row in map(nfgec.ROW.match, lines) if row and " " in row[3].strip()]
     if 2 * len(rows) >= len(lines) > 0:
         return "nfgec"
+    if extension not in _SUFFIXES and options.tag_column is None and is_short_prose(lines):
+        return "text"
     return "conll" if find_layout(head, options.tag_column) else _SUFFIXES.get(extension, "text")
 
 

@@ -1,7 +1,7 @@
 """Records as columns: one array of code points, and arrays of offsets into it."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -51,6 +51,16 @@ class Corpus:
             mention_starts=piece_starts[first + starts * by_token] + np.where(by_token, 0, starts),
             mention_ends=piece_starts[first + ends * by_token] + np.where(by_token, -1, ends),
         )
+
+    @classmethod
+    def from_texts(cls, texts: Iterable[str]) -> "Corpus":
+        """With no mentions."""
+        return cls.from_records({"text": text, "mentions": ()} for text in texts)
+
+    def with_mentions(self, starts: np.ndarray, ends: np.ndarray) -> "Corpus":
+        """The same text with other mentions, at these offsets into `points`."""
+        records = self.record_starts.searchsorted(starts, "right") - 1
+        return replace(self, mention_records=records, mention_starts=starts, mention_ends=ends)
 
 
 def code_points(text: str) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from itertools import chain
 from typing import Any
@@ -28,7 +28,7 @@ class Source:
     """Data and the way to read it. Iterate over it for records, or pass it wherever data goes."""
 
     data: Data
-    options: ReadOptions
+    options: ReadOptions = field(default_factory=ReadOptions)
 
     def __iter__(self) -> Iterator[Record]:
         return self.records("text")
@@ -69,6 +69,13 @@ class Source:
                         yield from split_file(path, self.options, tally)
             else:
                 yield Chunk("record ", partial(iter, [(number, item)]), 300, is_borrowed=True)
+
+
+class Sound(Source):
+    """Records that we made ourselves, and so need no check."""
+
+    def records(self, need: Need) -> Iterator[Record]:
+        return iter(self.data)
 
 
 def read(data: Data, *, type_map: Any = None, **options: Any) -> Source:

@@ -109,7 +109,7 @@ def in_batches(records: Iterable[Record], characters: int = 500_000) -> Iterator
     for record in records:
         batch.append(record)
         size += 6 * len(record["tokens"]) if "tokens" in record else len(record["text"])
-        size += 30 * (1 + len(record["mentions"]))
+        size += 30 * (1 + len(record.get("mentions", ())))
         if size >= characters:
             yield batch
             batch, size = [], 0

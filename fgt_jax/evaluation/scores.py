@@ -1,5 +1,6 @@
 """`evaluate` and `compare`."""
 
+from pathlib import Path
 from statistics import fmean
 from typing import Any
 
@@ -15,7 +16,8 @@ from fgt_jax.evaluation.matching import match
 from fgt_jax.evaluation.ranking import model_mrr
 from fgt_jax.evaluation.runs import Run, System, runs_of
 from fgt_jax.evaluation.tallies import Tallies, measures
-from fgt_jax.files import PathLike
+from fgt_jax.evaluation.verdicts import verdicts
+from fgt_jax.files import PathLike, write_whole
 from fgt_jax.taxonomy import Taxonomy
 
 RESAMPLES = 10_000
@@ -36,6 +38,7 @@ def evaluate(
     against_map: Any = None,
     resamples: int = RESAMPLES,
     seed: int = 0,
+    report: PathLike | None = None,
 ) -> dict[str, Any]:
     """Score a model, or its predictions, on labelled data. All scores are fractions.
 
@@ -53,11 +56,14 @@ def evaluate(
         against_map: renames that system's types.
         resamples: how many times the records are resampled, for intervals and p-values.
         seed: fixes those resamples.
+        report: an .html file to write. Its errors and its map are those of the first run.
     """
     if (model is None) == (predictions is None):
         raise FgtError("Give a model or predictions to score: one of the two.")
     if resamples < 1 or seed < 0:
         raise FgtError(f"resamples is {resamples} and seed is {seed}. They must be at least 1 and 0.")
+    if report is not None and Path(report).suffix.lower() not in (".html", ".htm"):
+        raise FgtError(f"{report}: the report is a web page. Give it a name that ends in .html.")
     own = [Run(None, predictions, prediction_map)] if model is None else runs_of(model, prediction_map)
     runs = own + ([] if against is None else runs_of(against, against_map))
     models = [run.model for run in runs if run.model]
@@ -67,7 +73,9 @@ def evaluate(
         taxonomy = Taxonomy.from_file(taxonomy)
 
     source = read(data)
-    gold = list(source.records("labels")) if mrr else source.records("labels")
+    gold = list(source.records("labels")) if mrr or report else source.records("labels")
+    if report:
+        runs[0] = Run(None, typed := list(runs[0].records(gold, source.options.type_map)), None)
     pairs, counts = match(iter(gold), runs, source.options.type_map)
     used = {name for pair in pairs for side in pair for name in side}
     tree = taxonomy.including(used) if taxonomy else _tree_of(used, models)
@@ -93,6 +101,14 @@ def evaluate(
         if against is not None:
             p_values = resampling.p_values(by_record, split, _stacked, resamples, seed)
             result["comparison"] = _comparison(scores, split, samples, p_values)
+    if report:
+        from fgt_jax.reports.page import format_page  # It imports this package.
+
+        page = format_page(
+            result, verdicts(gold, typed, tree), tree, own[0].model.model if own[0].model else None
+        )
+        with write_whole(report) as file:
+            file.write(page.encode(errors="replace"))
     return result
 
 

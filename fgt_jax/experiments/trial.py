@@ -12,9 +12,10 @@ from typing import Any, NamedTuple
 import msgspec
 
 import fgt_jax
-from fgt_jax.config import flatten, load_config, name_of
+from fgt_jax.config import flatten, load_config
 from fgt_jax.errors import FgtError
 from fgt_jax.features.class_words import ClassWord
+from fgt_jax.features.own import name_of
 from fgt_jax.files import write_whole
 from fgt_jax.taxonomy import Taxonomy
 
@@ -90,13 +91,14 @@ def job_for(trial: Trial, fold: Split, runs: Path, keeps_model: bool) -> Job:
 
 def work(job: Job) -> None:
     trial, fold = job.trial, job.fold
+    changes = trial.changes if job.keeps_model else {**trial.changes, "finder": "none"}
     logging.getLogger("fgt_jax.training").setLevel(logging.WARNING)
     try:
         typer = fgt_jax.train(
             fold.train,
             fold.dev,
             model=job.folder / "model" if job.keeps_model else None,
-            config=load_config(trial.config, trial.changes),
+            config=load_config(trial.config, changes),
             taxonomy=trial.taxonomy,
             logdir=job.folder,
         )

@@ -5,7 +5,7 @@ A group gives every mention the same number of `Slots`.
 
 from collections.abc import Callable
 
-from fgt_jax.features import class_words, clusters, lexical, paragraph, pieces, related, syntax
+from fgt_jax.features import class_words, clusters, lexical, paragraph, pieces, related, syntax, tagging
 from fgt_jax.features.tokens import Slots, Tokens
 
 GROUPS: dict[str, Callable[[Tokens], Slots]] = {
@@ -18,7 +18,7 @@ GROUPS: dict[str, Callable[[Tokens], Slots]] = {
         *(paragraph.vicinity, paragraph.paragraph, paragraph.themes, paragraph.topic),
         *(clusters.cluster, clusters.word_clusters, clusters.context_clusters),
         *(syntax.role, syntax.parent, syntax.tagged_context),
-        *(related.related, related.relativity, class_words.class_words),
+        *(related.related, related.relativity, class_words.class_words, tagging.tagging),
     )
 }
 
@@ -31,6 +31,7 @@ _NEEDS = {
     "parser": {"role", "parent", "tagged_context", "class_words"},
     "clusters": {"cluster", "word_clusters", "context_clusters"},
     "topics": {"topic"},
+    "casing": {"tagging"},
     **{name: {name} for name in ("pieces", "themes", "relativity", "class_words")},
 }
 

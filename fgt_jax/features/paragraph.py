@@ -87,7 +87,7 @@ def column_vectors(matrix: scipy.sparse.sparray, size: int) -> np.ndarray:
 
 
 def unit_rows(vectors: np.ndarray) -> np.ndarray:
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-9)
 
 
 def _theme_vectors(tokens: Tokens, count: int) -> np.ndarray:

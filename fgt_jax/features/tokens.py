@@ -65,7 +65,7 @@ class Tokens:
         tables: Mapping[str, WordTable] | None = None,
         folds: np.ndarray | None = None,
     ) -> None:
-        self._corpus, self._parser, self.tables, self.folds = corpus, parser, tables or {}, folds
+        self._corpus, self.parser, self.tables, self.folds = corpus, parser, tables or {}, folds
         chars, kinds = characters.classify(corpus.points)
         spans = np.array([corpus.mention_starts, corpus.mention_ends])
         records = corpus.record_starts
@@ -81,7 +81,8 @@ class Tokens:
         self.word = scramble(self.hash_characters(self.start, self.end))
 
         initial = np.append(kinds.take(start), np.uint8(characters.SYMBOL))
-        is_symbol, self.is_capital = initial == characters.SYMBOL, initial == characters.UPPER
+        is_symbol = initial == characters.SYMBOL
+        self.is_capital, self.is_lower = initial == characters.UPPER, initial == characters.LOWER
         later = kinds & characters.ALPHANUMERIC
         later[start] = 0
         pattern = initial.astype(np.uint32) << 8 | np.bitwise_or.reduceat(
@@ -107,6 +108,12 @@ class Tokens:
         text = np.delete(self._corpus.points, self._silent).tobytes().decode("utf-32-le", "surrogatepass")
         return [text[start:end] for start, end in zip(self.start.tolist(), self.end.tolist(), strict=True)]
 
+    @cached_property
+    def offsets(self) -> np.ndarray:
+        """`[2, tokens]`: where each starts and ends in the corpus, which has its accents too."""
+        edges = np.array([self.start[:-1], self.end[:-1]])
+        return edges + (self._silent - np.arange(len(self._silent))).searchsorted(edges, "right")
+
     @property
     def fold(self) -> np.ndarray:
         """`folds`, or 0 for each mention."""
@@ -114,14 +121,12 @@ class Tokens:
 
     @cached_property
     def parse(self) -> Parse:
-        return parse(self._corpus, self._parser)
+        return parse(self._corpus, self.parser)
 
     @cached_property
     def parsed(self) -> np.ndarray:
         """The word of `parse` that each token starts in."""
-        starts = self.start[:-1]
-        starts = starts + (self._silent - np.arange(len(self._silent))).searchsorted(starts, "right")
-        return np.append(self.parse.start.searchsorted(starts, "right") - 1, NO_TOKEN)
+        return np.append(self.parse.start.searchsorted(self.offsets[0], "right") - 1, NO_TOKEN)
 
     @cached_property
     def parent(self) -> np.ndarray:
@@ -133,7 +138,7 @@ class Tokens:
     @cached_property
     def tagged(self) -> np.ndarray:
         """`word`, tied to its tag if there is a parser."""
-        return join(self.word, self.parse.tag.take(self.parsed)) if self._parser else self.word
+        return join(self.word, self.parse.tag.take(self.parsed)) if self.parser else self.word
 
     @cached_property
     def outline(self) -> np.ndarray:
@@ -172,7 +177,7 @@ class Tokens:
         """
         is_content = self.is_content.take(self.inside)
         choices = [is_content]
-        if self._parser:
+        if self.parser:
             parents = self.parent.take(self.inside)
             choices.append(is_content & ((parents < self.first) | (parents >= self.stop)))
         head = self.inside.max(axis=0)

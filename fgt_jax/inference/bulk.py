@@ -1,10 +1,9 @@
 """Typing whole files. JSON in and out holds the interpreter, so a large job is shared among processes."""
 
-import os
 from collections.abc import Iterator
 from functools import cache, partial
 from itertools import chain
-from typing import IO
+from typing import IO, Any
 
 import msgspec
 from tqdm import tqdm
@@ -17,32 +16,36 @@ from fgt_jax.corpus.options import ReadOptions, Tally, report
 from fgt_jax.corpus.reading import read_chunk
 from fgt_jax.corpus.records import add_mention_texts
 from fgt_jax.files import PathLike
+from fgt_jax.inference.wishes import Wishes
 from fgt_jax.parallel import in_processes, plan
 
 _Typed = tuple[int, bytes, Tally]  # A job's count of records, their lines, and what was left out.
 
 
 def predict_files(
-    model: PathLike,
+    model: PathLike | None,
     files: Data,
     output: IO[bytes],
     *,
     config: PathLike | None = None,
     workers: int | None = None,
     progress: bool = False,
+    **wishes: Any,
 ) -> None:
     """Write the typed records of `files` as JSON Lines, in order.
 
+    A `model` of None is the bundled one, and `wishes` are those of `EntityTyper.predict`.
     `config` is the file that holds your own functions, if the model names any.
     `workers` is the number of processes; by default it follows the cores and the size of the input.
     Two or more compute on the CPU, and need the calling script's `if __name__ == "__main__"` guard.
     """
-    source, tally = read(files), Tally()
+    source, tally, asked = read(files), Tally(), Wishes(**wishes)
     jobs, workers = plan(source.chunks(tally), lambda chunk: chunk.size, workers)
     if workers > 1:
-        results = in_processes(partial(_work, model, config, source.options), jobs, workers)
+        results = in_processes(partial(_work, model, config, source.options, asked), jobs, workers)
     else:
-        results = map(partial(_type_job, fgt_jax.EntityTyper.load(model, config), source.options), jobs)
+        typer = fgt_jax.EntityTyper.load(model, config)
+        results = map(partial(_type_job, typer, source.options, asked), jobs)
     with tqdm(
         desc="Typing", unit=" records", unit_scale=True, disable=None if progress else True, delay=1
     ) as bar:
@@ -53,29 +56,35 @@ def predict_files(
     report(tally)
 
 
-def _type_job(typer: "fgt_jax.EntityTyper", options: ReadOptions, job: list[Chunk]) -> _Typed:
+def _type_job(typer: "fgt_jax.EntityTyper", options: ReadOptions, wishes: Wishes, job: list[Chunk]) -> _Typed:
     records: list[Record] = []
+    raw: list[Record] = []
     mentions: list[Record] = []
     encode, tally = msgspec.json.Encoder().encode, Tally()
 
     def visit() -> Iterator[Record]:
-        for record in chain.from_iterable(read_chunk(each, options, "spans", tally).records for each in job):
+        for record in chain.from_iterable(read_chunk(each, options, "text", tally).records for each in job):
+            records.append(record)
+            if "mentions" not in record:
+                raw.append(record)
+                continue
             yield record
             add_mention_texts(record)
             # Tokens are most of a job's objects. Encoded now, they never leave the processor's cache.
             if "tokens" in record:
                 record["tokens"] = msgspec.Raw(encode(record["tokens"]))
-            records.append(record)
             mentions.extend(record["mentions"])
 
-    typer.annotate(Corpus.from_records(visit()), mentions)
+    corpus = Corpus.from_records(visit())
+    typer.find_and_annotate(raw, wishes)
+    typer.annotate(corpus, mentions, wishes)
     return len(records), encode_jsonl(records), tally
 
 
-def _work(model: PathLike, config: PathLike | None, options: ReadOptions, job: list[Chunk]) -> _Typed:
-    return _type_job(_load_once(os.fspath(model), os.fspath(config) if config else None), options, job)
+def _work(model: Any, config: Any, *arguments: Any) -> _Typed:
+    return _type_job(_load_once(model, config), *arguments)
 
 
 @cache
-def _load_once(model: str, config: str | None) -> "fgt_jax.EntityTyper":
+def _load_once(model: PathLike | None, config: PathLike | None) -> "fgt_jax.EntityTyper":
     return fgt_jax.EntityTyper.load(model, config)

@@ -1,46 +1,39 @@
 """`EntityTyper`: a trained model behind one call."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import jax
-import jax.numpy as jnp
 import numpy as np
 
-from fgt_jax import checkpoint, core
-from fgt_jax.compiling import exact_jit
-from fgt_jax.config import Config
+from fgt_jax import checkpoint
 from fgt_jax.corpus import Corpus, Data, Record, in_batches, read
 from fgt_jax.corpus.formats.frames import rows_of
 from fgt_jax.corpus.records import add_mention_texts
 from fgt_jax.errors import FgtError
 from fgt_jax.features.class_words import ClassWord
 from fgt_jax.files import PathLike
-from fgt_jax.model import AnyKernel, Decoder, Decoding, Model, decode, row_table, score_batch
+from fgt_jax.inference import explaining
+from fgt_jax.inference.finding import MentionFinder
+from fgt_jax.inference.scorer import Scorer
+from fgt_jax.inference.wishes import Wishes, check_type, likeliest
+from fgt_jax.model import Model
 
-# Every call is padded to one of these sizes, so there are two compilations at most.
-_SMALL, _LARGE = 8, 496
+if TYPE_CHECKING:
+    from fgt_jax.config import Config
 
 
 class EntityTyper:
     """Gives each mention a path in the type tree. Get one from `fgt_jax.train` or `EntityTyper.load`."""
 
     def __init__(self, model: Model) -> None:
-        self.model = model
+        self.model, self.scorer = model, Scorer(model)
         self._labels = [list(model.taxonomy.path(name)) for name in model.taxonomy.names] + [[]]
 
-    @cached_property
-    def _arrays(self) -> tuple[Any, ...]:
-        model = self.model
-        return jax.device_put(
-            (model.params, model.kernel, row_table(model.buckets, model.extractor), model.decoding)
-        )
-
     @classmethod
-    def load(cls, path: PathLike, config: Config = None) -> "EntityTyper":
-        """Open a model folder. If the model names functions of yours, give the `config` that holds them."""
-        return cls(checkpoint.load_model(path, config))
+    def load(cls, path: PathLike | None = None, config: Config = None) -> "EntityTyper":
+        """Open a model folder, or the bundled model. `config` holds any functions of yours that it names."""
+        return cls(checkpoint.bundled_model() if path is None else checkpoint.load_model(path, config))
 
     def save(self, path: PathLike) -> None:
         """Write a model folder. An older model there is replaced; any other folder is refused."""
@@ -56,127 +49,154 @@ class EntityTyper:
         """The nouns and verbs specific to each type, if the model has the feature group `class_words`."""
         return self.model.extractor.class_words
 
+    @cached_property
+    def finder(self) -> MentionFinder:
+        if not self.model.finder:
+            raise FgtError(
+                "A record marks no mentions, and this model has no finder. Give the spans "
+                '("mentions": [{"start": ..., "end": ...}]), or train it again with --config.finder=bundled.'
+            )
+        return MentionFinder(self.model.finder)
+
     def __call__(
-        self, text: Any = None, spans: Sequence[Any] | None = None, *, tokens: Sequence[Any] | None = None
+        self,
+        text: Any = None,
+        spans: Sequence[Any] | None = None,
+        *,
+        tokens: Sequence[Any] | None = None,
+        **wishes: Any,
     ) -> Any:
         """Type the mentions of one input, or of each in a list. One record comes back for each.
 
+        typer("Zoë sang in Łódź.")                                  # With no spans, it finds them.
         typer("Zoë sang.", spans=[(0, 3)])                          # Offsets count code points.
         typer(tokens=["Zoë", "sang", "."], spans=[(0, 1)])          # Offsets count tokens.
         typer(["Zoë sang.", "In Łódź."], spans=[[(0, 3)], [(3, 7)]])
         typer({"text": "Zoë sang.", "mentions": [{"start": 0, "end": 3}]})
-        """
-        if isinstance(text, dict):
-            return self([text])[0]
-        if tokens is not None:
-            return self(_record("tokens", list(tokens), spans))
-        if isinstance(text, str):
-            return self(_record("text", text, spans))
-        records = list(rows_of(text) or text)
-        if records and not isinstance(records[0], dict):
-            records = _records(records, spans)
-        return list(self.predict(records))
 
-    def predict(self, data: Data) -> Iterator[Record]:
+        `wishes` are `precision`, `top_k`, `within` and `depth`.
+        """
+        if tokens is not None:
+            return self(_record("tokens", list(tokens), spans), **wishes)
+        if isinstance(text, str):
+            return self(_record("text", text, spans), **wishes)
+        if isinstance(text, dict):
+            return self([text], **wishes)[0]
+        if not isinstance(text, Iterable):
+            raise FgtError(f"{text!r:.40} is no text. Give a string, a record, or a list of either.")
+        records = list(rows_of(text) or text)
+        if not all(isinstance(each, dict) for each in records):
+            records = _records(records, spans)
+        return list(self.predict(records, **wishes))
+
+    def predict(self, data: Data, **wishes: Any) -> Iterator[Record]:
         """Stream typed records from files or from any iterable of records, in bounded memory."""
-        for batch in in_batches(read(data).records("spans")):
-            for record in batch:
+        asked = Wishes(**wishes)
+        for batch in in_batches(read(data).records("text")):
+            marked = [record for record in batch if "mentions" in record]
+            self.find_and_annotate([record for record in batch if "mentions" not in record], asked)
+            for record in marked:
                 add_mention_texts(record)
-            self.annotate(
-                Corpus.from_records(batch), [each for record in batch for each in record["mentions"]]
-            )
+            self.annotate(Corpus.from_records(marked), _mentions(marked), asked)
             yield from batch
 
     def type_scores(self, records: Sequence[Record]) -> np.ndarray:
         """`[mentions, types]`: the score of each of `types`, before any decoding."""
-        return self._by_type(_SCORES, records)
+        return self.scorer.scores(Corpus.from_records(read(records).records("spans")))
 
     def type_probabilities(self, records: Sequence[Record]) -> np.ndarray:
         """`[mentions, types]`: the probability of each of `types`."""
-        return self._by_type(_PROBABILITIES, records)
+        return self.scorer.probabilities(Corpus.from_records(read(records).records("spans")))
 
-    def _by_type(self, function: Any, records: Sequence[Record]) -> np.ndarray:
-        corpus = Corpus.from_records(read(records).records("spans"))
-        if not (count := len(corpus.mention_starts)):
-            return np.zeros((0, len(self.types)), np.float32)
-        ids, values = (_in_blocks(array.T, _LARGE) for array in self.model.extractor(corpus))
-        blocks = [function(*self._arrays, *block) for block in zip(ids, values, strict=True)]
-        return np.concatenate(blocks)[:count, : len(self.types)]
+    def explain(
+        self, text: Any = None, spans: Sequence[Any] | None = None, *, type: str | None = None, **options: Any
+    ) -> list[explaining.Explanation]:
+        """For each mention of a call's input: what spoke for and against its deepest type, or `type`."""
+        tree, typed = self.model.taxonomy, self(text, spans, **options)
+        wanted = None if type is None else check_type(type, tree)
+        records = typed if isinstance(typed, list) else [typed]
+        if not (mentions := _mentions(records)):
+            return []
+        corpus = Corpus.from_records(records)
+        numbers = [tree.index[each["labels"][-1]] if each["labels"] else -1 for each in mentions]
+        if wanted is not None:
+            numbers = [wanted] * len(mentions)
+        elif -1 in numbers:
+            numbers = np.where(
+                np.less(numbers, 0), self.scorer.scores(corpus).argmax(axis=1), numbers
+            ).tolist()
+        return explaining.explain(self.model, corpus, [each["text"] for each in mentions], numbers)
 
-    def annotate(self, corpus: Corpus, mentions: list[Record]) -> None:
+    def nearest_types(self, type: str, count: int = 5) -> list[tuple[str, float]]:
+        """The types that the same features speak for, each with its cosine."""
+        vectors, number = explaining.type_vectors(self.model), check_type(type, self.model.taxonomy)
+        cosines = vectors @ vectors[number]
+        return [(self.types[n], float(cosines[n])) for n in np.argsort(-cosines) if n != number][:count]
+
+    def find_and_annotate(self, records: Sequence[Record], wishes: Wishes) -> None:
+        """Write the mentions of raw records: only those that get a type."""
+        if records:
+            self.finder(records)
+        self._keep_within(records, wishes.within)
+        for record in records:
+            add_mention_texts(record)
+        self.annotate(Corpus.from_records(records), mentions := _mentions(records), wishes)
+        _keep(records, [mention["labels"] for mention in mentions])
+
+    def drop_foreign(self, records: Sequence[Record], within: str | None) -> None:
+        """Of names that another tool found, keep those that the model's own finder would."""
+        if self.model.finder:
+            _keep(records, self.finder.is_ours(Corpus.from_records(records)))
+        self._keep_within(records, within)
+
+    def _keep_within(self, records: Sequence[Record], within: str | None) -> None:
+        if within is not None:
+            column = check_type(within, self.model.taxonomy)
+            _keep(records, self.scorer.probabilities(Corpus.from_records(records))[:, column] > 0.5)
+
+    def annotate(self, corpus: Corpus, mentions: list[Record], wishes: Wishes) -> None:
         """Write "labels" and "scores" on the corpus's mentions."""
-        if not mentions:
-            return
-        size = _SMALL if len(mentions) <= 6 * _SMALL else _LARGE
-        ids, values = (_in_blocks(array.T, size) for array in self.model.extractor(corpus))
-        blocks = [
-            _COMPILED[size](*self._arrays, *block, self.model.decoder)
-            for block in zip(ids, values, strict=True)
-        ]
-        while size == _SMALL and not blocks[-1].is_ready():
-            pass  # Going to sleep and waking takes longer than the work.
-        answers = np.concatenate(blocks)[: len(mentions)]
-        ends, probabilities = answers[:, 0].astype(int), answers[:, 1:].astype(float).round(4)
+        ends, probabilities = self.scorer.paths(corpus, wishes.within)
+        probabilities = probabilities.astype(float).round(4)
+        if mentions and (wishes.precision or wishes.depth):
+            paths = self.model.taxonomy.paths[ends, : wishes.depth]
+            is_kept = (probabilities[:, : paths.shape[1]] >= wishes.precision) & (ends[:, None] >= 0)
+            ends = np.where(is_kept, paths, -1).max(axis=1)
         for mention, end, scores in zip(mentions, ends.tolist(), probabilities.tolist(), strict=True):
             names = mention["labels"] = self._labels[end].copy()
             mention["scores"] = scores if len(scores) == len(names) else scores[: len(names)]
+        if wishes.top_k:
+            found = likeliest(self.scorer.shares(corpus, wishes.within), self.model.taxonomy, wishes)
+            for mention, alternatives in zip(mentions, found, strict=True):
+                mention["alternatives"] = alternatives
 
 
-def _scores(
-    params: core.Params, kernel: AnyKernel, rows: jax.Array, _: Decoding, ids: jax.Array, values: jax.Array
-) -> jax.Array:
-    return score_batch(params, kernel, rows[ids].T, values.T)
+def _mentions(records: Sequence[Record]) -> list[Record]:
+    return [mention for record in records for mention in record["mentions"]]
 
 
-def _probabilities(
-    params: core.Params, kernel: AnyKernel, rows: jax.Array, decoding: Decoding, *block: jax.Array
-) -> jax.Array:
-    scores = _scores(params, kernel, rows, decoding, *block)
-    return jax.vmap(lambda each: decode(each, decoding, "best_path")[1])(scores)
-
-
-def _predict(
-    params: core.Params,
-    kernel: AnyKernel,
-    rows: jax.Array,
-    decoding: Decoding,
-    ids: jax.Array,
-    values: jax.Array,
-    decoder: Decoder,
-) -> jax.Array:
-    """For each mention: its last type or -1, then the probabilities along its path."""
-    scores = _scores(params, kernel, rows, decoding, ids, values)
-    paths, probabilities = jax.vmap(lambda each: decode(each, decoding, decoder))(scores)
-    return jnp.column_stack([paths.max(axis=1), jnp.take_along_axis(probabilities, paths, axis=1)])
-
-
-_SCORES, _PROBABILITIES = exact_jit(_scores), exact_jit(_probabilities)
-_COMPILED = {
-    size: exact_jit(_predict, threads=size == _LARGE, static_argnames="decoder") for size in (_SMALL, _LARGE)
-}
-
-
-def _in_blocks(array: np.ndarray, size: int) -> np.ndarray:
-    """`[slots, mentions]` as `[blocks, slots, size]`, padded with zeros."""
-    blocks = np.zeros((-(-array.shape[1] // size), len(array), size), array.dtype)
-    for number, block in enumerate(blocks):
-        part = array[:, number * size : (number + 1) * size]
-        block[:, : part.shape[1]] = part
-    return blocks
+def _keep(records: Sequence[Record], verdicts: Iterable[Any]) -> None:
+    verdicts = iter(verdicts)
+    for record in records:
+        record["mentions"] = [mention for mention in record["mentions"] if next(verdicts)]
 
 
 def _records(inputs: list[Any], spans: Sequence[Any] | None) -> list[Record]:
-    if spans is None or len(spans) != len(inputs):
+    if spans is not None and len(spans) != len(inputs):
         raise FgtError(
             f"{len(inputs)} texts need {len(inputs)} lists of spans. For tokens, pass tokens=[...]."
         )
     return [
-        _record("text" if isinstance(each, str) else "tokens", each, its_spans)
-        for each, its_spans in zip(inputs, spans, strict=True)
+        each
+        if isinstance(each, dict)
+        else _record("tokens" if isinstance(each, list | tuple) else "text", each, its)
+        for each, its in zip(inputs, [None] * len(inputs) if spans is None else spans, strict=True)
     ]
 
 
 def _record(key: str, units: Any, spans: Any) -> Record:
+    if spans is None:
+        return {key: units}
     try:
         return {
             key: units,

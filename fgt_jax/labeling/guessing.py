@@ -36,6 +36,7 @@ _UNSEEN_GROUPS = ("words", "head", "first", "whole", "bigrams", "prefixes", "cha
 _VOTER = {
     "features": dict.fromkeys(_UNSEEN_GROUPS, 0.0) | {"suffixes": 0.4, "word_clusters": 1.0},
     **{"per_entity": 3, "name_dropout": 0.0, "candidates": "all", "epochs": 4, "holdout": 0.0},
+    "finder": "none",
 }
 
 

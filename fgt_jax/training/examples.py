@@ -23,7 +23,7 @@ class Labelled(NamedTuple):
     labels: np.ndarray  # [mentions]: an index into the label sets, or -1 for a mention with no type
     texts: np.ndarray  # [mentions]: equal for mentions in equal texts
     entities: np.ndarray  # [mentions]: equal for mentions of one entity, and 0 where none is named
-    sources: np.ndarray  # [mentions]: the number of the source that they were read from
+    source: int  # The number of the source that it was read from.
     taught: np.ndarray  # [mentions, shares]: the label set of each type that a teacher gave a share, or -1
     shares: np.ndarray  # [mentions, shares]
 
@@ -65,10 +65,10 @@ def read_labelled(
             labels = [label_sets.setdefault(names, len(label_sets)) if names else -1 for names in written]
             texts = SliceHasher(corpus.points)(corpus.record_starts[:-1], corpus.record_starts[1:])
             entities = np.array([_entity_key(mention.get("entity")) for mention in mentions], np.uint32)
-            sources, has_types = np.full(len(labels), source, np.int16), has_types or any(written)
+            has_types = has_types or any(written)
             shares = _shares(mentions, label_sets, MOST_SHARES if with_shares else 0)
             yield Labelled(
-                corpus, np.array(labels, np.int32), texts[corpus.mention_records], entities, sources, *shares
+                corpus, np.array(labels, np.int32), texts[corpus.mention_records], entities, source, *shares
             )
             progress.update(len(labels))
     if not has_types:
@@ -82,7 +82,9 @@ def extract(
     for batch in batches:
         features = extractor(batch.corpus, batch.folds if is_training else None, encode=not tuned)
         spans = tuned.spans(batch.corpus) if tuned else np.zeros(len(batch.labels), bool)
-        parts.append([column[batch.labels >= 0] for column in (*features, spans, *batch[1:])])
+        facts = batch.labels, batch.texts, batch.entities, np.full(len(spans), batch.source, np.int16)
+        columns = *features, spans, *facts, batch.taught, batch.shares
+        parts.append([column[batch.labels >= 0] for column in columns])
     width = max(part[0].shape[1] for part in parts)
     for part in parts:
         if missing := width - part[0].shape[1]:  # A user's own group has as many slots as the batch needs.

@@ -1,7 +1,8 @@
 """A run's feature extractor, with the tables that its groups need: read from files, or fitted to the data."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from fgt_jax.features.groups import needs
 from fgt_jax.features.paragraph import fit_themes, read_topics
 from fgt_jax.features.related import fit_relativity
 from fgt_jax.features.tables import WordTable
+from fgt_jax.features.tagging import fit_casing
 from fgt_jax.features.tokens import Tokens
 from fgt_jax.model import Model
 from fgt_jax.taxonomy import Taxonomy
@@ -32,13 +34,17 @@ def fit_extractor(
     config: ConfigDict,
     start: Model | None = None,
     vectors: PieceVectors | None = None,
+    note: Callable[[Labelled], Labelled] = lambda batch: batch,
 ) -> tuple[Extractor, Examples, LabelSets]:
-    """The extractor for new text, and the training examples. No example's features see its own label."""
+    """The extractor for new text, and the training examples. No example's features see its own label.
+
+    Each batch of the sources passes through `note`.
+    """
     own = {name: group for name, group in config.features.items() if callable(group)}
     groups = {name: weight for name, weight in config.features.items() if weight and name not in own}
     needed, label_sets = needs(groups), LabelSets()
     # The start's rows mean nothing without its tables. Those that are fitted to labels are fitted anew.
-    kept = needed & {"clusters", "topics", "themes", "pieces"}
+    kept = needed & {"clusters", "topics", "themes", "pieces", "casing"}
     tables = {name: table for name, table in start.extractor.tables.items() if name in kept} if start else {}
     needed -= tables.keys()
     encoder = _encoder(config.encoder, start)
@@ -50,10 +56,10 @@ def fit_extractor(
         tables["pieces"] = vectors.table
     parser = config.parser if "parser" in needed else ""
 
-    batches: Iterable[Labelled] = _read(sources, label_sets, taxonomy, config)
+    batches: Iterable[Labelled] = _read(sources, label_sets, taxonomy, config, note)
     out_of_fold: dict[str, WordTable] = {}
     class_words: list[ClassWord] = []
-    if needed & {"themes", "relativity", "class_words"}:
+    if needed & {"themes", "casing", "relativity", "class_words"}:
         batches = tqdm(list(batches), "Features", unit=" batches", disable=None, delay=1, leave=False)
 
     def with_classes() -> Iterator[tuple[Tokens, np.ndarray]]:
@@ -64,6 +70,8 @@ def fit_extractor(
 
     if "themes" in needed:
         tables["themes"] = fit_themes(Tokens(each.corpus) for each in batches)
+    if "casing" in needed:
+        tables["casing"] = fit_casing(Tokens(each.corpus) for each in batches)
     if "relativity" in needed:
         tables["relativity"], out_of_fold["relativity"] = fit_relativity(with_classes())
     if "class_words" in needed:
@@ -88,16 +96,15 @@ def fit_extractor(
 
 
 def _read(
-    sources: Sources, label_sets: LabelSets, taxonomy: Taxonomy, config: ConfigDict
+    sources: Sources, label_sets: LabelSets, taxonomy: Taxonomy, config: ConfigDict, note: Callable
 ) -> Iterator[Labelled]:
+    read = partial(read_labelled, label_sets=label_sets, with_shares=config.loss == "maxent")
     for number, (data, _) in enumerate(sources):
-        role = "further training" if number else "training"
-        yield from read_labelled(data, label_sets, role, number, with_shares=config.loss == "maxent")
+        yield from map(note, read(data, role="further training" if number else "training", source=number))
     if config.type_names:
         tree = taxonomy.including(name for names in label_sets for name in names)
-        records = name_records(sorted(tree.deepest(tree.names)), tree)
-        yield from read_labelled(
-            records, label_sets, "name", len(sources), with_shares=config.loss == "maxent"
+        yield from read(
+            name_records(sorted(tree.deepest(tree.names)), tree), role="name", source=len(sources)
         )
 
 

@@ -21,9 +21,10 @@ from fgt_jax.errors import FgtError
 from fgt_jax.features import Extractor
 from fgt_jax.files import PathLike
 from fgt_jax.inference.typer import EntityTyper
-from fgt_jax.model import AnyKernel, Model, row_table
+from fgt_jax.model import AnyKernel, Finder, Model, row_table
 from fgt_jax.taxonomy import Taxonomy
 from fgt_jax.training.curves import Recorder, record_curves
+from fgt_jax.training.finding import OWN_TAGGER, Sample, fit_finder, tag_records
 from fgt_jax.training.kernels import feature_kernel, mention_kernel
 from fgt_jax.training.objective import make_loss
 from fgt_jax.training.optimizer import row_adagrad, with_fixed_types
@@ -90,19 +91,30 @@ def train(
         taxonomy = Taxonomy() if taxonomy is None else Taxonomy.from_file(taxonomy)
     optimizer = optimizer or row_adagrad(settings.learning_rate)
 
-    with record_curves(logdir) as record:
-        problem = make_problem([(train, 1.0), *check_sources(also)], dev, taxonomy, settings, first)
+    sources, sample = [(train, 1.0), *check_sources(also)], Sample(settings.finder)
+    with record_curves(logdir) as record, ThreadPoolExecutor(1) as other_core:
+        problem = make_problem(sources, dev, taxonomy, settings, first, sample.note)
+        finder = other_core.submit(fit_finder, sample, first, problem.taxonomy)
         params, kernel, extractor, tuned = _fit(problem, settings, optimizer, record, first)
 
     trained = Model(
         *(params, kernel, problem.buckets, extractor, problem.taxonomy, problem.stops),
         *(settings.decoder, tuned.scale, tuned.threshold, settings.to_dict()),
+        _with_own_tagger(finder.result(), sample, settings.seed),
     )
     typer = EntityTyper(trained.without_unused_rows())
     if model is not None:
         typer.save(model)
         logger.info("Saved the model in %s", model)
     return typer
+
+
+def _with_own_tagger(finder: Finder | None, sample: Sample, seed: int) -> Finder | None:
+    if not (finder and sample.is_complete):
+        return finder
+    logger.info("Training the finder")
+    records, start = tag_records(sample.main_corpora()), EntityTyper(finder.tagger)
+    return finder._replace(tagger=train(records, config=OWN_TAGGER | {"seed": seed}, start=start).model)
 
 
 def _fit(
@@ -119,11 +131,13 @@ def _fit(
     objective = make_loss(config, problem.paths, problem.has_candidates, problem.unknown)
     make_kernel = feature_kernel(config.kernel, problem.counts)
     schedule, best, kernel = _schedule(problem, config), None, None
-    run_pass: Any = Passes(config, objective, problem.is_name, optimizer, random)
+    run_pass: Any
     if problem.mentions:
         from fgt_jax.training.fine_tuning import FineTuning
 
         run_pass = FineTuning(config, objective, problem, optimizer, random, schedule.last)
+    else:
+        run_pass = Passes(config, objective, problem.is_name, optimizer, random)
 
     with ThreadPoolExecutor(1) as other_core:
         if problem.tuner:

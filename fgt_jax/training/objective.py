@@ -10,8 +10,8 @@ import numpy as np
 from ml_collections import ConfigDict
 
 from fgt_jax import core
-from fgt_jax.config import name_of
 from fgt_jax.errors import FgtError
+from fgt_jax.features.own import name_of
 from fgt_jax.training.step import Loss
 from fgt_jax.training.targets import Targets, open_ends
 

@@ -18,6 +18,7 @@ from fgt_jax.model import Model, column_paths, row_table
 from fgt_jax.taxonomy import Taxonomy
 from fgt_jax.training.examples import (
     Examples,
+    Labelled,
     LabelSets,
     extract,
     positive_columns,
@@ -58,17 +59,19 @@ class Problem:
 
 
 def make_problem(
-    sources: Sources, dev: Data | None, taxonomy: Taxonomy, config: ConfigDict, start: Model | None
+    sources: Sources,
+    dev: Data | None,
+    taxonomy: Taxonomy,
+    config: ConfigDict,
+    start: Model | None,
+    note: Callable[[Labelled], Labelled],
 ) -> Problem:
-    has_vectors = start and start.config.get("vectors") == config.vectors
-    has_vectors = has_vectors and start and ("pieces" in start.extractor.tables or not config.features.pieces)
-    vectors = PieceVectors.read(config.vectors) if config.vectors and not has_vectors else None
-    extractor, examples, label_sets = fit_extractor(sources, taxonomy, config, start, vectors)
+    vectors = _new_vectors(config, start)
+    extractor, examples, label_sets = fit_extractor(sources, taxonomy, config, start, vectors, note)
     taxonomy, stops, unknown = columns = find_columns(examples, label_sets, taxonomy, config, start)
     paths = column_paths(taxonomy, stops)
-    given = np.append(start.buckets if start else [], vectors.ids(extractor) if vectors else []).astype(
-        np.intp
-    )
+    vector_ids = vectors.ids(extractor) if vectors else np.zeros(0, int)
+    given = np.append(start.buckets if start else [], vector_ids).astype(np.intp)
     buckets, counts = _feature_rows(examples.ids, extractor, given, config.min_count)
     rows = row_table(buckets, extractor)
 
@@ -113,7 +116,7 @@ def make_problem(
     from_vectors = None
     if vectors:
         sample = as_batch(Examples(*(column[training[:MOST_MENTIONS]] for column in examples)), label_sets)
-        from_vectors = partial(vectors.fit, rows[vectors.ids(extractor)], len(counts), sample)
+        from_vectors = partial(vectors.fit, rows[vector_ids], len(counts), sample)
     mentions, is_tuned = Mentions(data, chances, examples.spans, counts, config), config.encoder.learning_rate
     return Problem(
         training=list(training) if is_tuned else mentions.windows(training),
@@ -133,6 +136,13 @@ def make_problem(
         from_vectors=from_vectors,
         has_candidates=any(len(taxonomy.deepest(names)) > 1 for names in label_sets),
     )
+
+
+def _new_vectors(config: ConfigDict, start: Model | None) -> PieceVectors | None:
+    """Those that the config names, unless the start's rows hold them already."""
+    is_same = start and start.config.get("vectors") == config.vectors
+    lacks_pieces = start and config.features.pieces and "pieces" not in start.extractor.tables
+    return PieceVectors.read(config.vectors) if config.vectors and (lacks_pieces or not is_same) else None
 
 
 def _feature_rows(

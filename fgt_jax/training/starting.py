@@ -12,6 +12,7 @@ from fgt_jax.config import Config, default_config, flatten, load_config, setting
 from fgt_jax.corpus import Corpus
 from fgt_jax.errors import FgtError
 from fgt_jax.features import GROUPS
+from fgt_jax.features.paragraph import unit_rows
 from fgt_jax.files import PathLike
 from fgt_jax.inference.typer import EntityTyper
 from fgt_jax.model import Model, row_table
@@ -59,18 +60,18 @@ def inherit_params(
     start: Model, rows: np.ndarray, taxonomy: Taxonomy, stops: tuple[str, ...], random: np.random.Generator
 ) -> core.Params:
     """`rows` is the run's `row_table`. A new type starts between its parent and the embedding of its name."""
-    features, old = np.asarray(start.params.features), np.asarray(start.params.types)
+    features, old = start.trainable
     table = np.zeros((rows.max() + 1, features.shape[1]), np.float32)
     table[rows[start.buckets]] = features[1:]
     size = np.linalg.norm(old, axis=1).mean()
 
     def blend(*parts: np.ndarray) -> np.ndarray:
         # The noise parts types whose names say nothing.
-        total = sum(map(_unit, parts)) + 0.3 * _unit(random.normal(size=old.shape[1]))
-        return size * _unit(total)
+        total = unit_rows(np.array(parts)).sum(axis=0) + 0.3 * unit_rows(random.normal(size=old.shape[1]))
+        return size * unit_rows(total)
 
     types: dict[str, np.ndarray] = {}
-    for name, embedding in zip(taxonomy.names, _embed_names(start, taxonomy), strict=True):
+    for name, embedding in zip(taxonomy.names, _embed_names(start, features, taxonomy), strict=True):
         parent = taxonomy.parents[name]
         if name in start.taxonomy.index:
             types[name] = old[start.taxonomy.index[name]]
@@ -81,13 +82,8 @@ def inherit_params(
     return core.Params(table, np.array([*types.values(), *ends], np.float32))
 
 
-def _embed_names(start: Model, taxonomy: Taxonomy) -> np.ndarray:
+def _embed_names(start: Model, table: np.ndarray, taxonomy: Taxonomy) -> np.ndarray:
     """Each type's name as a mention, less what all the names share."""
     ids, values = start.extractor(Corpus.from_records(name_records(taxonomy.names, taxonomy)))
-    table, rows = np.asarray(start.params.features), row_table(start.buckets, start.extractor)[ids]
-    embeddings = np.array([weights @ table[each] for each, weights in zip(rows, values, strict=True)])
-    return embeddings - embeddings.mean(axis=0)
-
-
-def _unit(vector: np.ndarray) -> np.ndarray:
-    return vector / max(float(np.linalg.norm(vector)), 1e-6)
+    embeddings = np.vecmat(values, table[row_table(start.buckets, start.extractor)[ids]])
+    return embeddings - embeddings.mean(axis=0, keepdims=True)

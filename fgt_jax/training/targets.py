@@ -40,15 +40,13 @@ def find_columns(
     taxonomy = inherit_tree(start, taxonomy, used[0]) if start else taxonomy
     taxonomy = taxonomy.including(set().union(*used))
     stops = set(find_stops(label_sets, taxonomy))
-    if (
-        config.type_names
-    ):  # The last source. That a type has a name does not show that another source lacks it.
+    if config.type_names:
+        # The last source. That a type has a name does not show that another source lacks it.
         used[-1] = set().union(*used[:-1])
     if start:
         used.append(start.taxonomy.index.keys() & taxonomy.names)
-        ends = start.taxonomy.deepest(start.taxonomy.names).union(
-            start.stops
-        )  # A leaf may have gained a child.
+        # A leaf may have gained a child.
+        ends = start.taxonomy.deepest(start.taxonomy.names).union(start.stops)
         stops |= ends & set(taxonomy.parents.values())
     ordered = tuple(sorted(stops)) if config.decoder == "best_path" or config.loss == "maxent" else ()
     return Columns(

@@ -7,7 +7,7 @@ import pytest
 import fgt_jax
 from fgt_jax import FgtError, parallel
 from fgt_jax.corpus import blocks
-from fgt_jax.inference import typer as typer_module
+from fgt_jax.inference import scorer
 
 
 def test_the_sample_is_learnt(typer, sample):
@@ -45,14 +45,14 @@ def test_other_keys_are_kept_and_the_input_is_not_changed(typer):
     assert record["mentions"] == [{"start": 0, "end": 4, "note": "x"}]
 
 
-@pytest.mark.parametrize("spans", [None, (0, 3), [(0.5, 3)], [(0, 99)], [(2, 2)]])
+@pytest.mark.parametrize("spans", [(0, 3), [(0.5, 3)], [(0, 99)], [(2, 2)]])
 def test_bad_spans_are_refused(typer, spans):
     with pytest.raises(FgtError):
         typer("Zoë sang.", spans)
 
 
 def compilations():
-    return sum(function._cache_size() for function in typer_module._COMPILED.values())
+    return sum(function._cache_size() for function in scorer._PATHS.values())
 
 
 def test_calls_of_any_size_share_two_compilations(typer):

@@ -11,7 +11,6 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-import jax
 import msgspec
 import tensorstore
 
@@ -59,6 +58,7 @@ def check_destination(path: PathLike) -> Path:
 
 
 def save_model(model: Model, path: PathLike) -> None:
+    import jax
     from orbax.checkpoint import v1 as ocp
 
     folder = check_destination(path)
@@ -108,14 +108,17 @@ def _read_arrays(state: Path) -> Arrays:
     entries = msgspec.json.decode((state / "_METADATA").read_bytes())["tree_metadata"].values()
     store = tensorstore.KvStore.open({"driver": "ocdbt", "base": {"driver": "file", "path": f"{state}/"}})
     tree: Arrays = {}
+    reads = []
     for keys in ([each["key"] for each in entry["key_metadata"]] for entry in entries):
         branch = tree
         for key in keys[:-1]:
             branch = branch.setdefault(key, {})
         spec = {"driver": "zarr3", "fill_missing_data_reads": False}
         array = tensorstore.open(spec, kvstore=store.result() / f"{'.'.join(keys)}/", read=True)
-        branch[keys[-1]] = array.result().read()
-    return jax.tree.map(lambda future: future.result(), tree)
+        reads.append((branch, keys[-1], array.result().read()))
+    for branch, key, future in reads:
+        branch[key] = future.result()
+    return tree
 
 
 def _own_functions(folder: Path, names: dict[str, str], config: Config) -> dict[str, Any]:

@@ -2,11 +2,9 @@
 
 from typing import Any, Literal, cast
 
-import jax
 import msgspec
 import numpy as np
 
-from fgt_jax import core
 from fgt_jax.features import GROUPS, Extractor
 from fgt_jax.features.class_words import ClassWord
 from fgt_jax.features.groups import needs
@@ -14,6 +12,7 @@ from fgt_jax.features.own import name_of
 from fgt_jax.features.parsing import trusted
 from fgt_jax.features.tables import WordTable
 from fgt_jax.model import AnyKernel, Finder, Model
+from fgt_jax.portable import Params
 from fgt_jax.taxonomy import Taxonomy
 
 type Arrays = dict[str, Any]
@@ -63,10 +62,10 @@ def take_apart(model: Model) -> tuple[Manifest, Arrays]:
         functions={key: name_of(function) for key, function in functions.items()},
     )
     arrays = model.params._asdict() | {"buckets": model.buckets, "steps": model.steps}
-    if isinstance(model.kernel, core.Kernel):
-        arrays |= {"neighbours": model.kernel.neighbours, "floor": model.kernel.floor}
-    elif model.kernel is not None:
-        arrays |= model.kernel._asdict()
+    if model.kernel:  # A kernel of features is indexed anew when it is opened.
+        arrays |= {
+            key: each for key, each in model.kernel._asdict().items() if key not in ("lines", "members")
+        }
     tables = dict(model.extractor.tables)
     if encoder := model.extractor.encoder:
         shape = msgspec.to_builtins(encoder.shape)
@@ -85,7 +84,7 @@ def take_apart(model: Model) -> tuple[Manifest, Arrays]:
 
 def put_together(manifest: Manifest, arrays: Arrays, functions: dict[str, Any]) -> Model:
     """`functions` are the user's, by setting. Parts that do not fit raise a `KeyError` or a `ValueError`."""
-    params = core.Params(arrays["features"], arrays["types"])
+    params = Params(arrays["features"], arrays["types"])
     taxonomy, stored = Taxonomy(parents=manifest.parents, separator=manifest.separator), manifest.features
     if len(params.types) != len(taxonomy.names) + len(manifest.stops) or stored.groups.keys() - GROUPS:
         raise ValueError("the types or the feature groups are not those of the weights")
@@ -109,10 +108,16 @@ def _table(arrays: Arrays, name: str) -> WordTable:
 
 
 def _kernel(arrays: Arrays) -> AnyKernel:
+    if "floor" not in arrays:
+        return None
+    import jax
+
+    from fgt_jax import core
+
     if "neighbours" in arrays:
         make = jax.jit(core.make_kernel, static_argnums=1)
         return make(arrays["neighbours"], len(arrays["features"]), arrays["floor"])
-    return core.Affinity(*map(arrays.__getitem__, core.Affinity._fields)) if "centres" in arrays else None
+    return core.Affinity(*map(arrays.__getitem__, core.Affinity._fields))
 
 
 def _encoder(stored: _Encoder, arrays: Arrays) -> tuple[Any, float]:

@@ -1,23 +1,22 @@
-"""A trained model: all that prediction needs, and the function that predicts from feature rows."""
+"""A trained model: all that prediction needs. Opening one loads no JAX."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-import jax
-import jax.numpy as jnp
 import numpy as np
 
-from fgt_jax import core
-from fgt_jax.errors import FgtError
 from fgt_jax.features import Extractor
 from fgt_jax.features.tables import WordTable
+from fgt_jax.portable import Params
 from fgt_jax.taxonomy import Taxonomy, pad
 
-AnyKernel = core.Kernel | core.Affinity | None
+if TYPE_CHECKING:
+    from fgt_jax import core
+
+type AnyKernel = core.Kernel | core.Affinity | None
 # A name, or the user's function of `(scores, paths, threshold)`.
-Decoder = str | Callable[[jax.Array, jax.Array, jax.Array], Any]
+Decoder = str | Callable[[Any, Any, Any], Any]
 
 
 class Decoding(NamedTuple):
@@ -52,7 +51,7 @@ class Model:
         steps: if the feature rows are rounded to int8, the step of each column. It is part of `params.types`.
     """
 
-    params: core.Params
+    params: Params
     kernel: AnyKernel
     buckets: np.ndarray
     extractor: Extractor
@@ -66,10 +65,10 @@ class Model:
     steps: np.ndarray | None = None
 
     @property
-    def trainable(self) -> core.Params:
+    def trainable(self) -> Params:
         """`params` in float32, at the scale that they were trained at."""
         steps = np.float32(1) if self.steps is None else self.steps
-        return core.Params(np.asarray(self.params.features) * steps, np.asarray(self.params.types) / steps)
+        return Params(np.asarray(self.params.features) * steps, np.asarray(self.params.types) / steps)
 
     @property
     def decoding(self) -> Decoding:
@@ -78,6 +77,8 @@ class Model:
 
     def without_unused_rows(self) -> "Model":
         """The same predictions from a smaller table: rows of zeros go."""
+        from fgt_jax import core
+
         is_used = self.params.features.any(axis=1)
         is_used[:2] = True  # Orbax cannot store an empty array.
         kernel = self.kernel
@@ -100,38 +101,3 @@ def row_table(buckets: np.ndarray, extractor: Extractor) -> np.ndarray:
     rows = np.zeros(extractor.buckets + 1, np.int32)
     rows[buckets] = np.arange(1, len(buckets) + 1)
     return rows
-
-
-def score_batch(params: core.Params, kernel: AnyKernel, rows: jax.Array, values: jax.Array) -> jax.Array:
-    """`[mentions, columns]` scores, by K-WSABIE if there is a kernel."""
-    if kernel is None:
-        return jax.vmap(partial(core.score, params))(rows, values)
-    score: Any = core.kernel_score if isinstance(kernel, core.Kernel) else core.affinity_score
-    return jax.vmap(partial(score, params, kernel))(rows, values)
-
-
-def decode(scores: jax.Array, decoding: Decoding, decoder: Decoder) -> tuple[jax.Array, jax.Array]:
-    """One mention's path, padded with -1, and the probability of every column."""
-    scores = scores if decoding.offsets is None else scores + decoding.offsets
-    probabilities = core.type_probabilities(scores * decoding.scale, decoding.paths)
-    if decoder == "best_path":
-        path = core.decode_best_path(probabilities, decoding.paths, decoding.threshold)
-    elif callable(decoder):
-        answer = jnp.asarray(decoder(scores, decoding.paths, decoding.threshold))
-        if answer.shape not in ((), decoding.paths.shape[1:]) or not jnp.issubdtype(
-            answer.dtype, jnp.integer
-        ):
-            raise FgtError(
-                f"config.decoder gives {answer.dtype}{list(answer.shape)}. "
-                "It must give a type's number, or its row of paths."
-            )
-        # A type's number is above its ancestors', so the largest on a path names the whole path.
-        path = decoding.paths.at[answer.max()].get(mode="fill", fill_value=-1, wrap_negative_indices=False)
-    else:
-        path = core.decode_top_k(top_k_evidence(scores, decoder), decoding.paths, decoding.threshold)
-    return jnp.where(path < decoding.types, path, -1), probabilities
-
-
-def top_k_evidence(scores: jax.Array, decoder: Decoder) -> jax.Array:
-    """What δ is compared with. A softmax leaves the level of its scores free, so they cannot serve."""
-    return jax.nn.softmax(scores) if decoder == "top_k_softmax" else scores

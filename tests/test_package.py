@@ -45,7 +45,7 @@ def test_prediction_imports_no_training_code(python, model_folder, sample):
     script = "import atexit, runpy, sys; atexit.register(lambda: print(*sys.modules)); del sys.argv[0]; "
     modules = python("-c", script + "runpy.run_path(sys.argv[0], run_name='__main__')", *arguments).split()
     assert "fgt_jax.inference.typer" in modules
-    assert not {"fgt_jax.training", "optax", "orbax", "spacy"} & set(modules)
+    assert not {"fgt_jax.training", "jax", "optax", "orbax", "spacy"} & set(modules)
 
 
 def test_help_loads_no_jax(python):

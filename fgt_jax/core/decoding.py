@@ -6,7 +6,9 @@ A decoder's answer has the same form, so it always includes its ancestors.
 
 import jax
 import jax.numpy as jnp
-from jaxtyping import Array, ArrayLike, Bool, Float, Int
+from jaxtyping import Array, ArrayLike, Float, Int
+
+from fgt_jax import portable
 
 
 def decode_top_k(
@@ -27,27 +29,14 @@ def decode_top_k(
     return kept
 
 
-def path_scores(
-    scores: Float[ArrayLike, " types"], paths: Int[ArrayLike, "types depth"]
-) -> tuple[Float[Array, " types"], Bool[Array, " types"]]:
-    """The mean score along each type's path, weighted by depth, and whether the type is a leaf.
-
-    As a mean, it lets paths of different lengths compare, whatever constant is added to all scores.
-    """
-    scores, paths = jnp.asarray(scores), jnp.asarray(paths)
-    on_path = paths >= 0
-    is_leaf = jnp.zeros(len(paths), int).at[paths].add(on_path) == 1
-    weights = on_path * jnp.arange(1, paths.shape[1] + 1)[None]
-    return (scores[paths] * weights).sum(axis=1) / weights.sum(axis=1), is_leaf
-
-
 def type_probabilities(
     scores: Float[ArrayLike, " types"], paths: Int[ArrayLike, "types depth"]
 ) -> Float[Array, " types"]:
-    """A softmax over the leaves' `path_scores`, summed up the tree: no child is above its parent."""
-    means, is_leaf = path_scores(scores, paths)
-    leaves, paths = jax.nn.softmax(jnp.where(is_leaf, means, -jnp.inf)), jnp.asarray(paths)
-    return jnp.minimum(jnp.zeros_like(leaves).at[paths].add(leaves[:, None] * (paths >= 0)), 1)
+    """A softmax over the leaves, summed up the tree: no child is above its parent.
+
+    A leaf counts by the mean score along its path, weighted by depth.
+    """
+    return portable.type_probabilities(jnp, jnp.asarray(scores), jnp.asarray(paths))
 
 
 def decode_best_path(
@@ -57,19 +46,4 @@ def decode_best_path(
 
     The top level is always kept, so there is always a type.
     """
-    probabilities, paths = jnp.asarray(probabilities), jnp.asarray(paths)
-    levels = (paths >= 0).sum(axis=1) - 1
-    best = _argmax(jnp.where(levels == 0, probabilities, -1))
-    is_sure, answer = jnp.array(True), [best]
-    for level in range(1, paths.shape[1]):
-        children = jnp.where((levels == level) & (paths[:, level - 1] == best), probabilities, -jnp.inf)
-        best = _argmax(children)
-        is_sure &= children[best] > threshold
-        answer.append(jnp.where(is_sure, best, -1))
-    return jnp.stack(answer)
-
-
-def _argmax(values: Array) -> Array:
-    """`jnp.argmax` as two plain reductions, which a CPU vectorizes: three times as fast."""
-    places = jnp.arange(len(values), dtype=jnp.float32)
-    return jnp.where(values == values.max(), places, len(values) - 1).min().astype(int)
+    return portable.best_path(jnp, jnp.asarray(probabilities), jnp.asarray(paths), threshold)

@@ -8,7 +8,8 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, ArrayLike, Bool, Float, Int
 
-from fgt_jax.core.decoding import path_scores, type_probabilities
+from fgt_jax.core.decoding import type_probabilities
+from fgt_jax.portable import path_scores
 
 _FAR_BELOW = -1e30  # -inf would make a softmax over nothing NaN.
 
@@ -82,7 +83,7 @@ def maxent_loss(
 ) -> Float[Array, ""]:
     """MaxEnt: `-Σ_t log p_t`, over the deepest positives t, with p of `type_probabilities`."""
     positives, paths = jnp.asarray(positives), jnp.asarray(paths)
-    means, is_leaf = path_scores(scores, paths)
+    means, is_leaf = path_scores(jnp, jnp.asarray(scores), paths)
     counts = is_leaf if where is None else is_leaf & where
     logs = jax.nn.log_softmax(jnp.where(counts, means, _FAR_BELOW))
     is_below = (paths[None] == positives[:, None, None]).any(axis=2) & counts[None]

@@ -3,20 +3,13 @@
 A mention is a sparse vector x, given as row `ids` and their `values`. A value of 0 is padding.
 """
 
-from typing import Any, NamedTuple
-
 import jax
 import jax.numpy as jnp
 from jaxtyping import Array, ArrayLike, Float, Int, Real
 
+from fgt_jax.portable import Params
+
 _GATHERS_PER_LOOP = 8
-
-
-class Params(NamedTuple):
-    """The paper's A and B, transposed: one row a feature, and one row a type."""
-
-    features: Any  # [rows, dim]
-    types: Any  # [types, dim]
 
 
 def embed(

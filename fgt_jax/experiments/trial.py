@@ -28,7 +28,7 @@ _METHOD: tuple[str, ...] = (
     "evaluation/*.py",
     "lexicon/*.gz",
 )
-_METHOD += ("corpus/columnar.py", "encoder/*.py", "model.py", "taxonomy.py")
+_METHOD += ("corpus/columnar.py", "encoder/*.py", "applying.py", "model.py", "portable.py", "taxonomy.py")
 
 
 class Split(NamedTuple):

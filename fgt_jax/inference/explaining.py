@@ -9,12 +9,13 @@ import jax.numpy as jnp
 import numpy as np
 
 from fgt_jax import core
+from fgt_jax.applying import score_batch
 from fgt_jax.compiling import exact_jit
-from fgt_jax.core.decoding import path_scores
 from fgt_jax.corpus import Corpus
 from fgt_jax.features.paragraph import unit_rows
 from fgt_jax.features.wording import slot_words
-from fgt_jax.model import AnyKernel, Model, row_table, score_batch
+from fgt_jax.model import AnyKernel, Model, row_table
+from fgt_jax.portable import path_scores
 
 _COMMON_ROWS = 20_000
 
@@ -60,8 +61,8 @@ def type_vectors(model: Model) -> np.ndarray:
     rows = np.asarray(model.params.features[:_COMMON_ROWS], np.float32)
     vectors = np.asarray(model.params.types)[: len(model.taxonomy.names)] @ np.linalg.qr(rows, "r").T
     if model.decoder == "best_path":  # It judges a type by its whole path.
-        vectors = jax.vmap(path_scores, (1, None), (1, None))(vectors, model.taxonomy.paths)[0]
-    return unit_rows(np.asarray(vectors))
+        vectors = path_scores(np, vectors.T, model.taxonomy.paths)[0].T
+    return unit_rows(vectors)
 
 
 @exact_jit

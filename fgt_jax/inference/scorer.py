@@ -1,19 +1,16 @@
-"""A model on the device. A corpus goes through it in blocks of a fixed size, so little is compiled."""
+"""A model's answers for a corpus, as arrays. A small job needs no JAX, and so no compiling."""
 
 from functools import cached_property
 from typing import Any
 
-import jax
-import jax.numpy as jnp
 import numpy as np
 
-from fgt_jax import core
-from fgt_jax.compiling import exact_jit
+from fgt_jax import portable
 from fgt_jax.corpus import Corpus
 from fgt_jax.inference.wishes import check_type
-from fgt_jax.model import AnyKernel, Decoder, Decoding, Model, decode, row_table, score_batch
+from fgt_jax.model import Decoding, Model, row_table
 
-_SMALL, _LARGE = 8, 496
+_SMALL_JOB = 2_000_000  # Weights read: those of about 400 mentions.
 _RULED_OUT = -1e4
 
 
@@ -21,24 +18,18 @@ class Scorer:
     """Where `within` names a type, each mention is taken to be of it."""
 
     def __init__(self, model: Model) -> None:
-        self.model = model
+        self.model, self._decoding = model, model.decoding
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Scorer, (self.model,)  # Another process makes its own arrays.
 
-    @cached_property
-    def _arrays(self) -> tuple[Any, ...]:
-        model = self.model
-        rows = row_table(model.buckets, model.extractor)
-        return jax.device_put((model.params, model.kernel, rows, model.decoding), may_alias=True)
-
     def scores(self, corpus: Corpus) -> np.ndarray:
         """`[mentions, types]`."""
-        return self._run(_SCORES, _LARGE, corpus)[:, : len(self.model.taxonomy.names)]
+        return self._run("scores", corpus)[:, : self._decoding.types]
 
     def probabilities(self, corpus: Corpus, within: str | None = None) -> np.ndarray:
         """`[mentions, types]`."""
-        return self._run(_PROBABILITIES, _LARGE, corpus, within)[:, : len(self.model.taxonomy.names)]
+        return self._run("probabilities", corpus, within)[:, : self._decoding.types]
 
     def shares(self, corpus: Corpus, within: str | None = None) -> np.ndarray:
         """`[mentions, types]`: the probability that the path ends at each type. A row sums to 1."""
@@ -50,64 +41,49 @@ class Scorer:
 
     def paths(self, corpus: Corpus, within: str | None = None) -> tuple[np.ndarray, np.ndarray]:
         """Each mention's last type or -1, and the probabilities along its path."""
-        size = _SMALL if len(corpus.mention_starts) <= 6 * _SMALL else _LARGE
-        answers = self._run(_PATHS[size], size, corpus, within, self.model.decoder)
+        answers = self._run("paths", corpus, within)
         return answers[:, 0].astype(int), answers[:, 1:]
 
-    def _run(
-        self, function: Any, size: int, corpus: Corpus, within: str | None = None, *more: Any
-    ) -> np.ndarray:
-        if not (count := len(corpus.mention_starts)):
-            return np.zeros((0, len(self.model.params.types)), np.float32)
-        *arrays, decoding = self._arrays
+    @cached_property
+    def _rows(self) -> np.ndarray:
+        return row_table(self.model.buckets, self.model.extractor)
+
+    @cached_property
+    def _compiled(self) -> Any:
+        from fgt_jax.inference.compiled import Compiled
+
+        return Compiled(self.model, self._rows)
+
+    def _run(self, wanted: str, corpus: Corpus, within: str | None = None) -> np.ndarray:
+        """A row a mention. That of "paths" is its last type, then the probabilities along its path."""
+        model, decoding = self.model, self._decoding
+        if not len(corpus.mention_starts):
+            return np.zeros((0, len(decoding.paths)), np.float32)
         if within:
-            paths, wanted = self.model.decoding.paths, check_type(within, self.model.taxonomy)
-            is_allowed = (paths == wanted).any(axis=1) | np.isin(np.arange(len(paths)), paths[wanted])
+            paths, number = decoding.paths, check_type(within, model.taxonomy)
+            is_allowed = (paths == number).any(axis=1) | np.isin(np.arange(len(paths)), paths[number])
             decoding = decoding._replace(offsets=np.float32(_RULED_OUT) * ~is_allowed)
-        ids, values = (_in_blocks(array.T, size) for array in self.model.extractor(corpus))
-        blocks = [function(*arrays, decoding, *block, *more) for block in zip(ids, values, strict=True)]
-        while size == _SMALL and not blocks[-1].is_ready():
-            pass  # Going to sleep and waking takes longer than the work.
-        return np.concatenate(blocks)[:count]
+        ids, values = model.extractor(corpus)
+        if (
+            model.kernel
+            or model.decoder != "best_path"
+            or ids.size * model.params.types.shape[1] > _SMALL_JOB
+        ):
+            return self._compiled(wanted, decoding, ids, values)
+        return _with_numpy(wanted, model.params, decoding, self._rows.take(ids), values)
 
 
-def _scores(
-    params: core.Params, kernel: AnyKernel, rows: jax.Array, _: Decoding, ids: jax.Array, values: jax.Array
-) -> jax.Array:
-    return score_batch(params, kernel, rows[ids].T, values.T)
-
-
-def _probabilities(
-    params: core.Params, kernel: AnyKernel, rows: jax.Array, decoding: Decoding, *block: jax.Array
-) -> jax.Array:
-    scores = _scores(params, kernel, rows, decoding, *block)
-    return jax.vmap(lambda each: decode(each, decoding, "best_path")[1])(scores)
-
-
-def _paths(
-    params: core.Params,
-    kernel: AnyKernel,
-    rows: jax.Array,
-    decoding: Decoding,
-    ids: jax.Array,
-    values: jax.Array,
-    decoder: Decoder,
-) -> jax.Array:
-    scores = _scores(params, kernel, rows, decoding, ids, values)
-    paths, probabilities = jax.vmap(lambda each: decode(each, decoding, decoder))(scores)
-    return jnp.column_stack([paths.max(axis=1), jnp.take_along_axis(probabilities, paths, axis=1)])
-
-
-_SCORES, _PROBABILITIES = exact_jit(_scores), exact_jit(_probabilities)
-_PATHS = {
-    size: exact_jit(_paths, threads=size == _LARGE, static_argnames="decoder") for size in (_SMALL, _LARGE)
-}
-
-
-def _in_blocks(array: np.ndarray, size: int) -> np.ndarray:
-    """`[slots, mentions]` as `[blocks, slots, size]`, padded with zeros."""
-    blocks = np.zeros((-(-array.shape[1] // size), len(array), size), array.dtype)
-    for number, block in enumerate(blocks):
-        part = array[:, number * size : (number + 1) * size]
-        block[:, : part.shape[1]] = part
-    return blocks
+def _with_numpy(
+    wanted: str, params: portable.Params, decoding: Decoding, rows: np.ndarray, values: np.ndarray
+) -> np.ndarray:
+    features, types = map(np.asarray, params)
+    scores = np.matvec(types, np.vecmat(values, features.take(rows, axis=0).astype(np.float32)))
+    if wanted == "scores":
+        return scores
+    scores += 0 if decoding.offsets is None else decoding.offsets
+    probabilities = portable.type_probabilities(np, scores * decoding.scale, decoding.paths)
+    if wanted == "probabilities":
+        return probabilities
+    paths = portable.best_path(np, probabilities, decoding.paths, decoding.threshold)
+    paths[paths >= decoding.types] = -1
+    return np.column_stack([paths.max(axis=1), np.take_along_axis(probabilities, paths, axis=1)])

@@ -13,7 +13,6 @@ from fgt_jax.corpus.records import add_mention_texts
 from fgt_jax.errors import FgtError
 from fgt_jax.features.class_words import ClassWord
 from fgt_jax.files import PathLike
-from fgt_jax.inference import explaining
 from fgt_jax.inference.finding import MentionFinder
 from fgt_jax.inference.scorer import Scorer
 from fgt_jax.inference.wishes import Wishes, check_type, likeliest
@@ -21,6 +20,7 @@ from fgt_jax.model import Model
 
 if TYPE_CHECKING:
     from fgt_jax.config import Config
+    from fgt_jax.inference.explaining import Explanation
 
 
 class EntityTyper:
@@ -110,8 +110,10 @@ class EntityTyper:
 
     def explain(
         self, text: Any = None, spans: Sequence[Any] | None = None, *, type: str | None = None, **options: Any
-    ) -> list[explaining.Explanation]:
+    ) -> list[Explanation]:
         """For each mention of a call's input: what spoke for and against its deepest type, or `type`."""
+        from fgt_jax.inference.explaining import explain
+
         tree, typed = self.model.taxonomy, self(text, spans, **options)
         wanted = None if type is None else check_type(type, tree)
         records = typed if isinstance(typed, list) else [typed]
@@ -125,11 +127,13 @@ class EntityTyper:
             numbers = np.where(
                 np.less(numbers, 0), self.scorer.scores(corpus).argmax(axis=1), numbers
             ).tolist()
-        return explaining.explain(self.model, corpus, [each["text"] for each in mentions], numbers)
+        return explain(self.model, corpus, [each["text"] for each in mentions], numbers)
 
     def nearest_types(self, type: str, count: int = 5) -> list[tuple[str, float]]:
         """The types that the same features speak for, each with its cosine."""
-        vectors, number = explaining.type_vectors(self.model), check_type(type, self.model.taxonomy)
+        from fgt_jax.inference.explaining import type_vectors
+
+        vectors, number = type_vectors(self.model), check_type(type, self.model.taxonomy)
         cosines = vectors @ vectors[number]
         return [(self.types[n], float(cosines[n])) for n in np.argsort(-cosines) if n != number][:count]
 

@@ -100,7 +100,9 @@ def _distinct_mentions(batches: Sequence[Labelled], guide: Scorer) -> tuple[np.n
     weights = np.zeros(len(labels))
     weights[distinct[is_drawn]] = (np.sqrt(sizes) / np.minimum(sizes, _MOST_GUIDED))[sets[is_drawn]]
     parts = np.split(weights > 0, np.cumsum([len(each.labels) for each in batches])[:-1])
-    return np.concatenate(list(map(guide.shares, map(_only, corpora, parts)))), weights[weights > 0]
+    return np.concatenate(list(map(guide.shares, map(_only, corpora, parts, strict=True)))), weights[
+        weights > 0
+    ]
 
 
 def _only(corpus: Corpus, is_kept: np.ndarray) -> Corpus:

@@ -11,11 +11,11 @@ import optax
 from ml_collections import ConfigDict
 from tqdm.auto import tqdm
 
+from fgt_jax.applying import score_batch
 from fgt_jax.compiling import exact_jit
 from fgt_jax.encoder import Encoder, Shape, pieces
 from fgt_jax.encoder.bert import Weights
 from fgt_jax.encoder.encoding import mention_vectors
-from fgt_jax.model import score_batch
 from fgt_jax.training.passes import Window, draw_noise, drop_features
 from fgt_jax.training.problem import Problem
 from fgt_jax.training.step import Batch, Loss, TrainState, train_step

@@ -15,8 +15,8 @@ from ml_collections import ConfigDict
 from tqdm.auto import tqdm
 
 from fgt_jax import core
+from fgt_jax.applying import score_batch
 from fgt_jax.compiling import exact_jit
-from fgt_jax.model import score_batch
 from fgt_jax.training.step import Batch, Loss, TrainState, train_step
 from fgt_jax.training.targets import Targets
 

@@ -10,9 +10,10 @@ import numpy as np
 from ml_collections import ConfigDict
 
 from fgt_jax import core
+from fgt_jax.applying import decode, score_batch, top_k_evidence
 from fgt_jax.compiling import exact_jit
 from fgt_jax.core.losses import gold_paths
-from fgt_jax.model import AnyKernel, Decoder, Decoding, decode, score_batch, top_k_evidence
+from fgt_jax.model import AnyKernel, Decoder, Decoding
 from fgt_jax.training.step import Batch
 
 # For calibrated probabilities the best δ is half the F1 that is reached.

@@ -7,7 +7,7 @@ import pytest
 import fgt_jax
 from fgt_jax import FgtError, parallel
 from fgt_jax.corpus import blocks
-from fgt_jax.inference import scorer
+from fgt_jax.inference import compiled, scorer
 
 
 def test_the_sample_is_learnt(typer, sample):
@@ -52,16 +52,29 @@ def test_bad_spans_are_refused(typer, spans):
 
 
 def compilations():
-    return sum(function._cache_size() for function in scorer._PATHS.values())
+    return sum(function._cache_size() for function in compiled._COMPILED.values())
 
 
 def test_calls_of_any_size_share_two_compilations(typer):
     for size in (1, 1000):
         typer("Oslo", [(0, 4)] * size)
-    compiled = compilations()
+    before = compilations()
     for size in (2, 9, 50, 333, 5000):
         assert len(typer("Oslo", [(0, 4)] * size)["mentions"]) == size
-    assert compilations() == compiled
+    assert compilations() == before
+
+
+@pytest.mark.parametrize("wishes", [{}, {"within": "/person", "top_k": 1}])
+def test_numpy_and_jax_agree(typer, bundled, sample, monkeypatch, wishes):
+    records = list(fgt_jax.read(sample / "test.jsonl"))
+    answers = [[one for each in (typer, bundled) for one in each(records, **wishes)]]
+    monkeypatch.setattr(scorer, "_SMALL_JOB", 0)
+    answers.append([one for each in (typer, bundled) for one in each(records, **wishes)])
+    for first, second in zip(
+        *([each for record in side for each in record["mentions"]] for side in answers), strict=True
+    ):
+        assert first["labels"] == second["labels"]
+        assert first["scores"] == pytest.approx(second["scores"], abs=2e-4)
 
 
 def test_prediction_streams(typer):

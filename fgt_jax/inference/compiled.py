@@ -1,0 +1,57 @@
+"""A model on the device. Mentions go through it in blocks of a fixed size, so little is compiled."""
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from fgt_jax import core
+from fgt_jax.applying import decode, score_batch
+from fgt_jax.compiling import exact_jit
+from fgt_jax.model import AnyKernel, Decoder, Decoding, Model
+
+_SMALL, _LARGE = 8, 496
+
+
+class Compiled:
+    def __init__(self, model: Model, rows: np.ndarray) -> None:
+        self._arrays, self._decoder = jax.device_put((model.params, model.kernel, rows)), model.decoder
+
+    def __call__(self, wanted: str, decoding: Decoding, ids: np.ndarray, values: np.ndarray) -> np.ndarray:
+        """As `Scorer._run`."""
+        size = _SMALL if wanted == "paths" and len(ids) <= 6 * _SMALL else _LARGE
+        arguments = *self._arrays, jax.device_put(decoding)
+        blocks = [
+            _COMPILED[size](*arguments, *block, wanted, self._decoder)
+            for block in zip(_in_blocks(ids.T, size), _in_blocks(values.T, size), strict=True)
+        ]
+        return np.concatenate(blocks)[: len(ids)]
+
+
+def _run(
+    params: core.Params,
+    kernel: AnyKernel,
+    rows: jax.Array,
+    decoding: Decoding,
+    ids: jax.Array,
+    values: jax.Array,
+    wanted: str,
+    decoder: Decoder,
+) -> jax.Array:
+    scores = score_batch(params, kernel, rows[ids].T, values.T)
+    paths, probabilities = jax.vmap(lambda each: decode(each, decoding, decoder))(scores)
+    along = jnp.column_stack([paths.max(axis=1), jnp.take_along_axis(probabilities, paths, axis=1)])
+    return {"scores": scores, "probabilities": probabilities, "paths": along}[wanted]
+
+
+_COMPILED = {
+    size: exact_jit(_run, threads=size == _LARGE, static_argnums=(6, 7)) for size in (_SMALL, _LARGE)
+}
+
+
+def _in_blocks(array: np.ndarray, size: int) -> np.ndarray:
+    """`[slots, mentions]` as `[blocks, slots, size]`, padded with zeros."""
+    blocks = np.zeros((-(-array.shape[1] // size), len(array), size), array.dtype)
+    for number, block in enumerate(blocks):
+        part = array[:, number * size : (number + 1) * size]
+        block[:, : part.shape[1]] = part
+    return blocks

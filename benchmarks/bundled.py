@@ -76,26 +76,20 @@ def finding(data: Path, scratch: Path, rounds: int) -> str:
 def _people(data: Path, scratch: Path, gold: list[Record]) -> str:
     articles, seeds = data / "wikipedia" / "articles.jsonl.xz", data / "people" / "seeds.tsv"
     fgt_jax.label(articles, scratch / "people.jsonl", seeds=seeds)
-    rows = []
-    for config in ("default", "people"):
-        typed = fgt_jax.train(scratch / "people.jsonl", config=config)(_raw(gold))
-        touched: dict[str, list[bool]] = {"PER": [], "LOC": [], "ORG": []}
-        for record, found in zip(gold, typed, strict=True):
-            for each in record["mentions"]:
-                is_touched = any(each["start"] < end and start < each["end"] for start, end in _spans(found))
-                touched.get(each["labels"][0], []).append(is_touched)
-        touched["both"] = touched["LOC"] + touched["ORG"]
-        rows.append([f"`{config}`", *measuring.percent(sum(each) / len(each) for each in touched.values())])
-    return table(
-        [
-            "Trained from the people seeds",
-            "People typed",
-            "Places",
-            "Organisations",
-            "Places and organisations",
-        ],
-        rows,
-    )
+    touched: dict[str, list[bool]] = {"PER": [], "LOC": [], "ORG": []}
+    for record, found in zip(gold, fgt_jax.train(scratch / "people.jsonl")(_raw(gold)), strict=True):
+        for each in record["mentions"]:
+            is_touched = any(each["start"] < end and start < each["end"] for start, end in _spans(found))
+            touched.get(each["labels"][0], []).append(is_touched)
+    kinds = *touched.values(), touched["LOC"] + touched["ORG"]
+    header = [
+        "Trained from the people seeds",
+        "People",
+        "Places",
+        "Organisations",
+        "Places and organisations",
+    ]
+    return table(header, [["Per cent typed", *measuring.percent(map(statistics.fmean, kinds))]])
 
 
 def _raw(records: list[Record]) -> list[Record]:

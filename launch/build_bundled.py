@@ -1,4 +1,4 @@
-"""Rebuild the model that ships in fgt_jax/bundled. From nothing it takes 90 minutes on two cores.
+"""Rebuild the model that ships in fgt_jax/bundled. From nothing it takes about 90 minutes on two cores.
 
 python -m launch.build_bundled --data=DIR --keep=FOLDER
 

@@ -87,6 +87,13 @@ def test_the_python_examples_run_and_print_what_they_say(
     assert capsys.readouterr().out.splitlines() == re.findall(r"^# > (.*)", code, re.MULTILINE)
 
 
+def test_the_readme_shows_the_real_output(fgt):
+    text, shown = re.search(
+        r'fgt predict --text="(.*?)"\n(.*?)```', (ROOT / "README.md").read_text("utf-8"), re.DOTALL
+    ).groups()
+    assert fgt("predict", f"--text={text}", "--view").stdout == shown
+
+
 EXAMPLES = re.findall(
     r"```(?:jsonl?|conll|csv|tsv)\n(.*?)```", (ROOT / "docs" / "formats.md").read_text("utf-8"), re.DOTALL
 )

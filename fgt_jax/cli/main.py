@@ -80,7 +80,8 @@ def _run(command: ModuleType, arguments: list[str]) -> None:
         print(command.__doc__, _describe(values), sep="\n")
         return
     if extra := values(arguments)[1:]:
-        raise flags.Error(f"{extra[0]!r} follows no flag; to name several files, join them with commas")
+        hint = 'give a text as --text="..."; ' * ("text" in values)
+        raise flags.Error(f"{extra[0]!r} follows no flag; {hint}to name several files, join them with commas")
     command.run(values)
 
 

@@ -42,6 +42,8 @@ def run(values: flags.FlagValues) -> None:
         raise flags.Error("give --text or --input: one of the two")
     if values.text is None and not values.input and sys.stdin.isatty():
         raise flags.Error("give --text or --input, or pipe text in")
+    if values.view and values.output not in (None, "-"):
+        raise flags.Error("--output is JSON Lines; to keep the view, leave it out and redirect")
     options.jsonl_name(values.output)
     options.use_device(values)
     data = (

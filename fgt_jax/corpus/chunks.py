@@ -82,7 +82,9 @@ def _split_text(
     parts = blocks(stream, start, sentences=format == "conll", verbatim=format in ("table", "text"))
     if format == "table":
         lines = chain.from_iterable(io.StringIO(block.text(), newline="") for block in parts)
-        dialect = delimited.find_dialect(head) or delimited.Dialect("\t" if suffix(name) == ".tsv" else ",")
+        # A table of raw text may have one column that we know, which is too few to tell a table by.
+        dialect = delimited.find_dialect(head) or delimited.find_dialect(head, least=1)
+        dialect = dialect or delimited.Dialect("\t" if suffix(name) == ".tsv" else ",")
         yield from _listed(
             prefix, tables.read_table(delimited.read_rows(lines, dialect), options, tally), True
         )

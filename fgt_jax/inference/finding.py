@@ -43,13 +43,14 @@ class MentionFinder:
         """The same text with the mentions that are found in it."""
         tokens = Tokens(corpus)
         tags = self._tagger.probabilities(corpus.with_mentions(*tokens.offsets))
-        known = match_names(tokens, self._finder.names) if self._finder.names else np.zeros((2, 0), np.intp)
-        first, stop = np.hstack([known, join_tags(tags, tokens.record_bounds)])
-        order = np.lexsort((-stop, first))  # Of two that overlap the earlier stays, or else the longer.
-        order = order[first[order] >= np.append(0, np.maximum.accumulate(stop[order]))[:-1]]
-        starts, ends = tokens.offsets[0, first[order]], tokens.offsets[1, stop[order] - 1]
-        is_kept = self.is_ours(corpus.with_mentions(starts, ends))
-        return corpus.with_mentions(starts[is_kept], ends[is_kept])
+        tagged = join_tags(tags, tokens.record_bounds)
+        if not self._finder.names:
+            return _marked(corpus, tokens, tagged)
+        known, is_noun = match_names(tokens, self._finder.names)
+        spans = _apart(known, tagged)
+        spans = spans[:, self.is_ours(_marked(corpus, tokens, spans))]
+        # "Bayer Aspirin" holds aspirin, whatever the whole may be. "Lincoln Memorial" holds no person.
+        return _marked(corpus, tokens, _apart(spans, known[:, is_noun]))
 
     def is_ours(self, corpus: Corpus) -> np.ndarray:
         """Whether each mention is of a kind that the model has a type for."""
@@ -75,6 +76,17 @@ def join_tags(tags: np.ndarray, bounds: np.ndarray) -> np.ndarray:
         right[:-1] = np.maximum(end, right[1:] + inside) - np.maximum(apart, right[1:] + begin) + walls[:-1]
     edges = np.flatnonzero(left + right <= 0)
     return np.array([edges[:-1], edges[1:]])[:, (np.diff(edges) > 1) | (single > outside)[edges[:-1]]]
+
+
+def _apart(*lists: np.ndarray) -> np.ndarray:
+    """Of two spans that overlap the earlier stays, or else the longer."""
+    spans = np.hstack(lists)
+    spans = spans[:, np.lexsort((-spans[1], spans[0]))]
+    return spans[:, spans[0] >= np.append(0, np.maximum.accumulate(spans[1]))[:-1]]
+
+
+def _marked(corpus: Corpus, tokens: Tokens, spans: np.ndarray) -> Corpus:
+    return corpus.with_mentions(tokens.offsets[0, spans[0]], tokens.offsets[1, spans[1] - 1])
 
 
 def _passages(records: Sequence[Record]) -> Iterator[Record]:

@@ -11,19 +11,20 @@ GOES_ON, WITH_CAPITAL, WITHOUT_CAPITAL = 1, 2, 4
 LONGEST = 12
 
 
-def match_names(tokens: Tokens, names: WordTable) -> np.ndarray:
-    """`[2, matches]`: the token range of every match, overlapping or not."""
+def match_names(tokens: Tokens, names: WordTable) -> tuple[np.ndarray, np.ndarray]:
+    """`[2, matches]` token ranges, overlapping or not, and whether each needs no capital."""
     hasher, first = SliceHasher(tokens.word), np.arange(tokens.record_bounds[-1])
     room = tokens.record_bounds[1:].repeat(np.diff(tokens.record_bounds)) - first
-    found = [np.zeros((2, 0), np.intp)]
+    found = [np.zeros((3, 0), np.intp)]
     for length in range(1, LONGEST + 1):
         if not len(first := first[room[first] >= length]):
             break
         bits = names(hasher(first, first + length))
-        starts = first[_is_name(bits, tokens.is_capital[first])]
-        found.append(np.array([starts, starts + length]))
+        is_name = _is_name(bits, tokens.is_capital[first])
+        found.append(np.array([first[is_name], first[is_name] + length, bits[is_name]]))
         first = first[bits & GOES_ON != 0]
-    return np.hstack(found)
+    matches = np.hstack(found)
+    return matches[:2], matches[2] & WITHOUT_CAPITAL != 0
 
 
 def is_known(tokens: Tokens, names: WordTable) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
+from itertools import repeat
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -77,17 +78,21 @@ class EntityTyper:
         `wishes` are `precision`, `top_k`, `within` and `depth`.
         """
         if tokens is not None:
-            return self(_record("tokens", list(tokens), spans), **wishes)
-        if isinstance(text, str):
-            return self(_record("text", text, spans), **wishes)
-        if isinstance(text, dict):
-            return self([text], **wishes)[0]
+            text = {"tokens": tokens if isinstance(tokens, str) else list(tokens)}
+        if isinstance(text, str | dict):
+            return self([text], [spans], **wishes)[0]
         if not isinstance(text, Iterable):
             raise FgtError(f"{text!r:.40} is no text. Give a string, a record, or a list of either.")
-        records = list(rows_of(text) or text)
-        if not all(isinstance(each, dict) for each in records):
-            records = _records(records, spans)
-        return list(self.predict(records, **wishes))
+        inputs = list(rows_of(text) or text)
+        if spans is not None and len(spans) != len(inputs):
+            raise FgtError(
+                f"{len(inputs)} texts need {len(inputs)} lists of spans. For tokens, pass tokens=[...]."
+            )
+        return list(
+            self.predict(
+                list(map(_record, inputs, repeat(None) if spans is None else spans, strict=False)), **wishes
+            )
+        )
 
     def predict(self, data: Data, **wishes: Any) -> Iterator[Record]:
         """Stream typed records from files or from any iterable of records, in bounded memory."""
@@ -164,7 +169,7 @@ class EntityTyper:
         probabilities = probabilities.astype(float).round(4)
         if mentions and (wishes.precision or wishes.depth):
             paths = self.model.taxonomy.paths[ends, : wishes.depth]
-            is_kept = (probabilities[:, : paths.shape[1]] >= wishes.precision) & (ends[:, None] >= 0)
+            is_kept = (probabilities[:, : paths.shape[1]] >= (wishes.precision or 0)) & (ends[:, None] >= 0)
             ends = np.where(is_kept, paths, -1).max(axis=1)
         for mention, end, scores in zip(mentions, ends.tolist(), probabilities.tolist(), strict=True):
             names = mention["labels"] = self._labels[end].copy()
@@ -185,26 +190,15 @@ def _keep(records: Sequence[Record], verdicts: Iterable[Any]) -> None:
         record["mentions"] = [mention for mention in record["mentions"] if next(verdicts)]
 
 
-def _records(inputs: list[Any], spans: Sequence[Any] | None) -> list[Record]:
-    if spans is not None and len(spans) != len(inputs):
-        raise FgtError(
-            f"{len(inputs)} texts need {len(inputs)} lists of spans. For tokens, pass tokens=[...]."
-        )
-    return [
-        each
-        if isinstance(each, dict)
-        else _record("tokens" if isinstance(each, list | tuple) else "text", each, its)
-        for each, its in zip(inputs, [None] * len(inputs) if spans is None else spans, strict=True)
-    ]
-
-
-def _record(key: str, units: Any, spans: Any) -> Record:
+def _record(given: Any, spans: Any) -> Record:
+    record = (
+        given if isinstance(given, dict) else {"tokens" if isinstance(given, list | tuple) else "text": given}
+    )
     if spans is None:
-        return {key: units}
+        return record
     try:
-        return {
-            key: units,
-            "mentions": [{"start": start.__index__(), "end": end.__index__()} for start, end in spans],
+        return record | {
+            "mentions": [{"start": start.__index__(), "end": end.__index__()} for start, end in spans]
         }
     except AttributeError, TypeError, ValueError:
         raise FgtError(

@@ -20,15 +20,15 @@ class Wishes:
         depth: the most levels of a path.
     """
 
-    precision: float = 0.0
-    top_k: int = 0
+    precision: float | None = None
+    top_k: int | None = None
     within: str | None = None
     depth: int | None = None
 
     def __post_init__(self) -> None:
-        if not 0 <= self.precision < 1:
+        if not 0 <= (self.precision or 0) < 1:
             raise FgtError(f"The precision is {self.precision}. Give a fraction below 1, such as 0.9.")
-        if self.top_k < 0 or (self.depth is not None and self.depth < 1):
+        if (self.top_k or 0) < 0 or (self.depth is not None and self.depth < 1):
             raise FgtError(f"top_k is {self.top_k} and depth is {self.depth}. Their least are 0 and 1.")
 
 

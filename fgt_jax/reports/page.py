@@ -25,6 +25,7 @@ body { font: 15px/1.5 system-ui, sans-serif; max-width: 64em; margin: 2em auto; 
 table { border-collapse: collapse } img { max-width: 100% } h2 { margin-top: 1.8em }
 th, td { padding: 0.2em 0.8em; text-align: left; vertical-align: top; border-bottom: 1px solid #ddd }
 .number { text-align: right; font-variant-numeric: tabular-nums } meter { width: 10em }
+td:has(mark) { width: 50% } td:has(mark) ~ td { overflow-wrap: anywhere }
 """)
 
 

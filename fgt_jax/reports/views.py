@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from fgt_jax.corpus import Record
 from fgt_jax.corpus.records import units_of
+from fgt_jax.errors import FgtError
 from fgt_jax.reports.markup import Html, html
 
 if TYPE_CHECKING:
@@ -20,6 +21,8 @@ _COLOURS = (33, 166, 35, 162, 37, 136, 99, 160, 64, 129, 31)  # Of xterm's, thos
 
 def highlight(records: Record | Iterable[Record]) -> Html:
     """The text with each mention marked and typed. It is a string of HTML, which a notebook draws."""
+    if isinstance(records, str):
+        raise FgtError("highlight shows typed records. Type the text first: highlight(typer(text)).")
     style = "white-space: pre-wrap; line-height: 1.9"
     paragraphs = (
         html(t'<p style="{style}">{marked(each)}</p>')
@@ -101,7 +104,8 @@ def _join(units: str | list[str]) -> str:
 
 def _verdict(mention: Record) -> str:
     labels, scores = mention.get("labels") or ["(no type)"], mention.get("scores") or []
-    others = [each for each in mention.get("alternatives", ()) if each["label"] != labels[-1]]
+    others = [each for each in mention.get("alternatives", ()) if each["score"] > 0.005]
+    others = [each for each in others if each["label"] != labels[-1]]
     parts = [labels[-1] + "".join(f" {score:.0%}" for score in scores[-1:])]
     return ", or ".join(parts + [f"{each['label']} {each['score']:.0%}" for each in others])
 

@@ -133,7 +133,7 @@ def _known_names(batches: Sequence[Labelled]) -> WordTable:
     marked, uses = np.zeros((2, 2, len(names.hashes)))
     np.add.at(marked, (capitals.astype(int), names.rows(hashes)), 1)
     for tokens in map(Tokens, corpora):
-        first, stop = match_names(tokens, names)
+        first, stop = match_names(tokens, names)[0]
         np.add.at(
             uses, (tokens.is_capital[first].astype(int), names.rows(SliceHasher(tokens.word)(first, stop))), 1
         )

@@ -62,6 +62,23 @@ def test_a_list_is_not_one_name(bundled, gap):
     ]
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Stanford University School of Law\nHarvard University",
+        "Obama Meets Merkel In Berlin\nBarack Obama met her on Monday.",
+    ],
+)
+def test_a_heading_or_a_long_item_is_no_wrapped_line(text):
+    assert len(list(passages(text))) == 2
+
+
+def test_spans_apply_to_a_record_too(bundled):
+    assert names(bundled({"text": "Obama in Paris"}, [(0, 5)])) == ["Obama"]
+    with pytest.raises(fgt_jax.FgtError, match="list of strings"):
+        bundled(tokens="Obama went")
+
+
 def test_names_in_lower_case_and_in_capitals(bundled):
     for change in (str.lower, str.upper):
         assert names(bundled(change("We met Barack Obama in London today."))) == list(
@@ -142,6 +159,7 @@ def drugs(tmp_path_factory):
 
 def test_a_drug_typer_finds_drugs_and_calls_nobody_one(drugs):
     assert names(drugs(NEWS)) == []
+    assert names(drugs("The doctor gave John Aspirin for the pain.")) == ["Aspirin"]
     record = drugs("Ibuprofen helped. In Paris, Barack Obama took penicillin and Tylenol.")
     assert [(each["text"], each["labels"][-1]) for each in record["mentions"]] == [
         ("Ibuprofen", "/drug/painkiller"),

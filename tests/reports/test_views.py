@@ -111,7 +111,7 @@ def test_a_terminal_gets_colour(fgt, monkeypatch):
 
 def test_standard_input_and_files_of_plain_text(fgt, tmp_path):
     (tmp_path / "a.txt").write_text(TEXT)
-    (tmp_path / "b.csv").write_text(f"id,text\n1,{TEXT}\n")
+    (tmp_path / "b.csv").write_text(f"id;text\n1;{TEXT}\n")
     outputs = [fgt("predict", f"--input={tmp_path / name}").stdout for name in ("a.txt", "b.csv")]
     outputs.append(
         subprocess.check_output([sys.executable, "-m", "fgt_jax", "predict"], input=TEXT, text=True)
@@ -121,7 +121,13 @@ def test_standard_input_and_files_of_plain_text(fgt, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "text", ["We sang O Canada", "He took the E-Class to B-Town", "I-95 is shut\nTake I-80 now"]
+    "text",
+    [
+        "We sang O Canada",
+        "He took the E-Class to B-Town",
+        "I-95 is shut\nTake I-80 now",
+        "Barack Obama\nAngela Merkel\nKaren O",
+    ],
 )
 def test_short_prose_is_not_taken_for_columns_of_tags(text, tmp_path):
     (tmp_path / "a.txt").write_text(text, "utf-8")

@@ -41,10 +41,11 @@ def find_layout(head: str, tag_column: str | int | None) -> Layout | None:
 def is_short_prose(lines: list[str]) -> bool:
     """In a few sentences, an "O" or an "E-Class" may line up as a column of tags by chance."""
     rows = [line.split() for line in lines if not line.startswith(("#", "-DOCSTART-"))]
-    if len(rows) >= 10 or min(map(len, rows), default=0) < 3 or any("\t" in line for line in lines):
+    if len(rows) >= 10 or min(map(len, rows), default=0) < 2 or any("\t" in line for line in lines):
         return False
     has_tags = any(all(map(is_bio, column)) for column in zip(*rows, strict=False))
-    return len(rows) == 1 or not (has_tags or any(row[-1] in tags.OUTSIDE for row in rows))
+    has_tags |= 2 * sum(row[-1] in tags.OUTSIDE for row in rows) >= len(rows)
+    return not has_tags or (len(rows) == 1 and len(rows[0]) > 2)
 
 
 def assume_layout(head: str) -> Layout:

@@ -15,12 +15,15 @@ class Dialect(NamedTuple):
     header: str = ""
 
 
-def find_dialect(head: str, columns: Callable[[list[str]], Sized] = known_columns) -> Dialect | None:
-    """The delimiter under which one of the first rows is a header: it has several known `columns`."""
+def find_dialect(
+    head: str, columns: Callable[[list[str]], Sized] = known_columns, least: int = 2
+) -> Dialect | None:
+    """The delimiter under which one of the first rows is a header: it has `least` known `columns`."""
     lines = re.split(r"\r\n?|\n", head, maxsplit=TITLE_ROWS)[:TITLE_ROWS]
     for line in (line for line in lines if len(line) < 10_000):
         for delimiter in ",;\t|":
-            if len(columns(next(csv.reader([line], delimiter=delimiter, skipinitialspace=True)))) > 1:
+            row = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+            if len(row) > 1 and len(columns(row)) >= least:
                 return Dialect(delimiter, line)
     return None
 

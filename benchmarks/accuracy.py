@@ -72,7 +72,7 @@ def _race(splits: _Splits, trials: dict[tuple[str, str], list[_Trial]], scratch:
     file = scratch / "train.jsonl"
     file.write_bytes(encode_jsonl(splits["train"]))
     commands, reached = {}, {}
-    ours = measuring.fgt("train", f"--train={file}", f"--model={scratch / 'model'}")
+    ours = measuring.fgt("train", f"--train={file}", f"--model={scratch / 'model'}", "--config.finder=none")
     targets = {max(each).dev_f1 for each in trials.values()}
     for epochs in range(1, 11):
         f1 = fgt_jax.evaluate(splits["dev"], fgt_jax.train(file, config={"epochs": epochs}))["micro_f1"]

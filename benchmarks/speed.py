@@ -107,7 +107,8 @@ def prediction(data: Path, scratch: Path, rounds: int) -> str:
 def _train_command(name: str, file: Path, scratch: Path, epochs: int) -> list[object]:
     if name in PEERS:
         return measuring.peer("train", name, file, scratch / name, _RATES[name], epochs, "plain")
-    return measuring.fgt("train", f"--train={file}", f"--model={scratch / name}", f"--config.epochs={epochs}")
+    settings = f"--config.epochs={epochs}", "--config.finder=none"
+    return measuring.fgt("train", f"--train={file}", f"--model={scratch / name}", *settings)
 
 
 def _disguised(records: list[Record], shift: int) -> list[Record]:

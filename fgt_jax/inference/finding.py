@@ -71,7 +71,7 @@ def join_tags(tags: np.ndarray, bounds: np.ndarray) -> np.ndarray:
     apart, walls = np.maximum(outside, single), np.zeros(len(tags) + 1, np.float32)
     walls[bounds] = -np.inf
     left, right = walls.copy(), walls.copy()  # What each side gains if the gap is inside a name.
-    for _ in range(_REACH):
+    for _ in range(min(_REACH, len(tags))):
         left[1:] = np.maximum(begin, left[:-1] + inside) - np.maximum(apart, left[:-1] + end) + walls[1:]
         right[:-1] = np.maximum(end, right[1:] + inside) - np.maximum(apart, right[1:] + begin) + walls[:-1]
     edges = np.flatnonzero(left + right <= 0)

@@ -11,6 +11,7 @@ from fgt_jax.inference.wishes import check_type
 from fgt_jax.model import Decoding, Model, row_table
 
 _SMALL_JOB = 2_000_000  # Weights read: those of about 400 mentions.
+_BLOCK = 1_000_000  # As many as stay in the processor's cache.
 _RULED_OUT = -1e4
 
 
@@ -64,13 +65,14 @@ class Scorer:
             is_allowed = (paths == number).any(axis=1) | np.isin(np.arange(len(paths)), paths[number])
             decoding = decoding._replace(offsets=np.float32(_RULED_OUT) * ~is_allowed)
         ids, values = model.extractor(corpus)
-        if (
-            model.kernel
-            or model.decoder != "best_path"
-            or ids.size * model.params.types.shape[1] > _SMALL_JOB
-        ):
+        weights = ids.size * model.params.types.shape[1]
+        # On rounded rows NumPy keeps up with XLA, so the bundled model never waits for JAX to load.
+        if model.kernel or model.decoder != "best_path" or (weights > _SMALL_JOB and model.steps is None):
             return self._compiled(wanted, decoding, ids, values)
-        return _with_numpy(wanted, model.params, decoding, self._rows.take(ids), values)
+        blocks = (np.array_split(each, 1 + weights // _BLOCK) for each in (self._rows.take(ids), values))
+        return np.concatenate(
+            [_with_numpy(wanted, model.params, decoding, *each) for each in zip(*blocks, strict=True)]
+        )
 
 
 def _with_numpy(

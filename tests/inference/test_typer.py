@@ -65,11 +65,11 @@ def test_calls_of_any_size_share_two_compilations(typer):
 
 
 @pytest.mark.parametrize("wishes", [{}, {"within": "/person", "top_k": 1}])
-def test_numpy_and_jax_agree(typer, bundled, sample, monkeypatch, wishes):
+def test_numpy_and_jax_agree(typer, sample, monkeypatch, wishes):
     records = list(fgt_jax.read(sample / "test.jsonl"))
-    answers = [[one for each in (typer, bundled) for one in each(records, **wishes)]]
+    answers = [typer(records, **wishes)]
     monkeypatch.setattr(scorer, "_SMALL_JOB", 0)
-    answers.append([one for each in (typer, bundled) for one in each(records, **wishes)])
+    answers.append(typer(records, **wishes))
     for first, second in zip(
         *([each for record in side for each in record["mentions"]] for side in answers), strict=True
     ):

@@ -25,7 +25,8 @@ def machine() -> str:
     details = Path("/proc/cpuinfo")
     processor = re.search(r"model name\s*: (.*)", details.read_text()) if details.exists() else None
     name = processor[1] if processor else platform.machine()
-    return f"{name}, {os.process_cpu_count()} cores, Python {platform.python_version()}"
+    cores = os.process_cpu_count()
+    return f"{name}, {cores} core{'s' * (cores != 1)}, Python {platform.python_version()}"
 
 
 def replace_section(page: Path, section: str, text: str) -> None:

@@ -85,16 +85,17 @@ def plot_trade_off(
     """Named points, a colour for each group, on a logarithmic x axis."""
     figure = _figure(8, 4.6)
     axes = figure.subplots()
-    for (group, points), marker in zip(groups.items(), cycle(_MARKERS), strict=False):
+    for (group, points), marker, side in zip(groups.items(), cycle(_MARKERS), cycle((1, -1)), strict=False):
         x, y = np.transpose(list(points.values()))
         axes.scatter(x, y, 70, marker=marker, label=group, zorder=2)
         for name, point in points.items():
-            axes.annotate(name, point, (8, 0), textcoords="offset points", va="center")
+            align = "left" if side > 0 else "right"
+            axes.annotate(name, point, (8 * side, 0), textcoords="offset points", ha=align, va="center")
     axes.set(xscale="log", xlabel=labels[0], ylabel=labels[1])
     axes.xaxis.set_major_formatter("{x:,.0f}")
-    axes.set_xlim(right=axes.get_xlim()[1] * 3)  # Room for the names.
+    axes.set_xlim(axes.get_xlim()[0] / 2, axes.get_xlim()[1] * 2)  # Room for the names.
     axes.grid(alpha=0.3)
-    axes.legend(frameon=False, loc="lower left")
+    axes.legend(loc="upper right")
     _save(figure, file)
 
 

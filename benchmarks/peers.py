@@ -22,7 +22,7 @@ import numpy as np
 from benchmarks.plain_features import features
 
 DIM, THREADS = 50, 2
-_LABEL = "__label__"
+LABEL = "__label__"
 
 
 class FastText:
@@ -32,7 +32,7 @@ class FastText:
         import fasttext
 
         with tempfile.NamedTemporaryFile("w", encoding="utf-8") as file:
-            file.writelines(f"{_LABEL}{label} {line}\n" for label, line in zip(labels, features, strict=True))
+            file.writelines(f"{LABEL}{label} {line}\n" for label, line in zip(labels, features, strict=True))
             file.flush()
             self.model = fasttext.train_supervised(
                 file.name, dim=DIM, thread=THREADS, lr=rate, epoch=epochs, verbose=0
@@ -41,14 +41,14 @@ class FastText:
 
     def scores(self, features: Any) -> np.ndarray:
         found = np.zeros((len(features), len(self.types)))
-        column = {_LABEL + name: number for number, name in enumerate(self.types)}
+        column = {LABEL + name: number for number, name in enumerate(self.types)}
         for row, names, probabilities in zip(found, *self.model.predict(features, k=-1), strict=True):
             row[[column[name] for name in names]] = probabilities
         return np.log(found + 1e-12)
 
     def best(self, features: Any) -> Iterable[tuple[str, float]]:
         answers = zip(*self.model.predict(features), strict=True)
-        return ((names[0][len(_LABEL) :], float(scores[0])) for names, scores in answers)
+        return ((names[0][len(LABEL) :], float(scores[0])) for names, scores in answers)
 
     def save(self, path: str) -> None:
         self.model.save_model(path)
@@ -57,7 +57,7 @@ class FastText:
         import fasttext
 
         self.model = fasttext.load_model(path)
-        self.types = sorted(label.removeprefix(_LABEL) for label in self.model.labels)
+        self.types = sorted(label.removeprefix(LABEL) for label in self.model.labels)
 
 
 class LightFm:

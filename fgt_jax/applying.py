@@ -10,6 +10,8 @@ from fgt_jax import core
 from fgt_jax.errors import FgtError
 from fgt_jax.model import AnyKernel, Decoder, Decoding
 
+_CACHED_SCORES = 400_000
+
 
 def score_batch(params: core.Params, kernel: AnyKernel, rows: jax.Array, values: jax.Array) -> jax.Array:
     """`[mentions, columns]` scores, by K-WSABIE if there is a kernel."""
@@ -19,12 +21,20 @@ def score_batch(params: core.Params, kernel: AnyKernel, rows: jax.Array, values:
     return jax.vmap(partial(score, params, kernel))(rows, values)
 
 
+def block_size(most: int, columns: int) -> int:
+    """How many mentions to decode at once: with many types, few enough that their scores stay in the cache."""
+    return most if jax.default_backend() != "cpu" else min(most, max(_CACHED_SCORES // columns // 8, 1) * 8)
+
+
 def decode(scores: jax.Array, decoding: Decoding, decoder: Decoder) -> tuple[jax.Array, jax.Array]:
-    """One mention's path, padded with -1, and the probability of every column."""
+    """One mention's types, padded with -1, and the probability of every column."""
     scores = scores if decoding.offsets is None else scores + decoding.offsets
     probabilities = core.type_probabilities(scores * decoding.scale, decoding.paths)
     if decoder == "best_path":
         path = core.decode_best_path(probabilities, decoding.paths, decoding.threshold)
+    elif decoder == "several_paths":
+        real = jnp.where(jnp.arange(len(scores)) < decoding.types, probabilities, -jnp.inf)
+        path = core.decode_several_paths(real, decoding.paths, decoding.threshold)
     elif callable(decoder):
         answer = jnp.asarray(decoder(scores, decoding.paths, decoding.threshold))
         if answer.shape not in ((), decoding.paths.shape[1:]) or not jnp.issubdtype(

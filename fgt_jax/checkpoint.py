@@ -3,32 +3,28 @@
 A save writes a new checkpoint and then replaces `model.json`, so the folder always holds a whole model.
 """
 
-import contextlib
-import re
-import secrets
-import shutil
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import msgspec
-import tensorstore
 
+from fgt_jax import arrays, folders
 from fgt_jax.errors import FgtError
 from fgt_jax.features.own import name_of
-from fgt_jax.files import PathLike, write_whole
-from fgt_jax.manifest import Arrays, Manifest, put_together, take_apart
+from fgt_jax.files import PathLike
+from fgt_jax.folders import Place
+from fgt_jax.manifest import Manifest, put_together, take_apart
 from fgt_jax.model import Model
 
 if TYPE_CHECKING:
     from fgt_jax.config import Config
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 BUNDLED = Path(__file__).resolve().parent / "bundled"
 _MANIFEST = "model.json"
-_WEIGHTS = r"weights-[0-9a-f]{16}"
-# What a save that was killed may leave behind.
-_OUR_FILES = re.compile(rf"{_WEIGHTS}(\..*)?|\.draft-[0-9a-f]+-{_MANIFEST}")
+PROGRESS = "fgt-progress"  # The folder that holds an unfinished run.
 
 
 class _Header(msgspec.Struct):
@@ -39,15 +35,17 @@ class _Header(msgspec.Struct):
 class _Folder(_Header):
     """These keys stand beside those of the `Manifest`."""
 
-    weights: Annotated[str, msgspec.Meta(pattern=f"^{_WEIGHTS}$")]
+    weights: Annotated[str, msgspec.Meta(pattern=f"^{arrays.NAME}$")]
 
 
-def check_destination(path: PathLike) -> Path:
+def check_destination(path: PathLike) -> Place:
     """The folder, if a model may be saved there: it is new, empty, or one of our models."""
-    folder = Path(path).expanduser().resolve()
-    if not next(place for place in (folder, *folder.parents) if place.exists()).is_dir():
+    folder = folders.locate(path)
+    above = folder.parents if isinstance(folder, Path) else ()
+    if any(place.exists() and not place.is_dir() for place in (folder, *above)):
         raise FgtError(f"{path}: a file is in the way of this folder. Choose another place for the model.")
-    if folder.exists() and not all(_OUR_FILES.fullmatch(entry.name) for entry in folder.iterdir()):
+    names = {entry.name for entry in folders.entries(folder)} - {PROGRESS, folders.LOCK}
+    if not all(map(arrays.OURS.fullmatch, names)):
         try:
             msgspec.json.decode((folder / _MANIFEST).read_bytes(), type=_Header)
         except OSError, msgspec.DecodeError:
@@ -58,40 +56,33 @@ def check_destination(path: PathLike) -> Path:
 
 
 def save_model(model: Model, path: PathLike) -> None:
-    import jax
-    from orbax.checkpoint import v1 as ocp
+    with folders.claim(folder := check_destination(path)) as check_claim:
+        write_model(model, folder, check_claim)
 
-    folder = check_destination(path)
-    weights = f"weights-{secrets.token_hex(8)}"
-    manifest, arrays = take_apart(model)
-    keys = msgspec.to_builtins(_Folder("fgt-jax", FORMAT_VERSION, weights)) | msgspec.to_builtins(manifest)
-    context = ocp.Context()
-    # A large table of floats hardly compresses, and trying doubles the time.
-    context.array.saving.use_compression = model.params.features.nbytes < 40_000_000
-    is_new = not folder.exists()
-    try:
-        with context:
-            # As NumPy arrays they carry no device layout, and so open on any machine.
-            ocp.save(folder / weights, jax.device_get(arrays))
-        (folder / weights / "commit_success.txt").write_bytes(b"")  # Orbax notes the user's full path here.
-        with write_whole(folder / _MANIFEST) as file:
-            file.write(msgspec.json.format(msgspec.json.encode(keys)) + b"\n")
-    except ValueError as error:  # How TensorStore reports a full disk.
-        raise FgtError(f"{path}: the model could not be written ({error!s:.150}). Check the disk.") from error
-    finally:
-        _tidy(folder, is_new)
+
+def write_model(model: Model, folder: Place, check_claim: Callable[[], None]) -> None:
+    """Into a folder that is claimed."""
+    manifest, tree = take_apart(model)
+    with arrays.tidied(folder, [folder / _MANIFEST], check_claim):
+        # A large table of floats hardly compresses, and trying doubles the time.
+        weights = arrays.write_arrays(folder, tree, compress=model.params.features.nbytes < 40_000_000)
+        keys = msgspec.to_builtins(_Folder("fgt-jax", FORMAT_VERSION, weights)) | msgspec.to_builtins(
+            manifest
+        )
+        check_claim()
+        folders.replace_file(folder / _MANIFEST, msgspec.json.format(msgspec.json.encode(keys)) + b"\n")
 
 
 def load_model(path: PathLike, config: Config = None) -> Model:
-    folder = Path(path).expanduser().resolve()
+    folder = folders.locate(path)
     weights, manifest = _read_manifest(folder)
     functions = _own_functions(folder, manifest.functions, config) if manifest.functions else {}
     try:
-        arrays = _read_arrays(folder / weights / "state")
+        tree = arrays.read_arrays(folder / weights)
     except (OSError, KeyError, ValueError) as error:
         raise _damaged(folder, "its weights cannot be read") from error
     try:
-        return put_together(manifest, arrays, functions)
+        return put_together(manifest, tree, functions)
     except FgtError:
         raise
     except (KeyError, ValueError) as error:
@@ -103,25 +94,7 @@ def bundled_model() -> Model:
     return load_model(BUNDLED)
 
 
-def _read_arrays(state: Path) -> Arrays:
-    """What `ocp.load` gives. Importing Orbax would take as long as all the rest of a small prediction."""
-    entries = msgspec.json.decode((state / "_METADATA").read_bytes())["tree_metadata"].values()
-    store = tensorstore.KvStore.open({"driver": "ocdbt", "base": {"driver": "file", "path": f"{state}/"}})
-    tree: Arrays = {}
-    reads = []
-    for keys in ([each["key"] for each in entry["key_metadata"]] for entry in entries):
-        branch = tree
-        for key in keys[:-1]:
-            branch = branch.setdefault(key, {})
-        spec = {"driver": "zarr3", "fill_missing_data_reads": False}
-        array = tensorstore.open(spec, kvstore=store.result() / f"{'.'.join(keys)}/", read=True)
-        reads.append((branch, keys[-1], array.result().read()))
-    for branch, key, future in reads:
-        branch[key] = future.result()
-    return tree
-
-
-def _own_functions(folder: Path, names: dict[str, str], config: Config) -> dict[str, Any]:
+def _own_functions(folder: Place, names: dict[str, str], config: Config) -> dict[str, Any]:
     from fgt_jax.config import settings_of
 
     given = settings_of(config)
@@ -134,8 +107,12 @@ def _own_functions(folder: Path, names: dict[str, str], config: Config) -> dict[
     return {key: given[key] for key in names}
 
 
-def _read_manifest(folder: Path) -> tuple[str, Manifest]:
+def _read_manifest(folder: Place) -> tuple[str, Manifest]:
     if not (folder / _MANIFEST).is_file():
+        if (folder / PROGRESS).is_dir():
+            raise FgtError(
+                f"{folder}: its training has not finished. Run that `fgt train` again to resume it."
+            )
         raise FgtError(f"{folder}: no model is here. Name a folder that `fgt train --model` wrote.")
     text = (folder / _MANIFEST).read_bytes()
     try:
@@ -150,16 +127,5 @@ def _read_manifest(folder: Path) -> tuple[str, Manifest]:
         raise _damaged(folder, f"{_MANIFEST}: {error}") from None
 
 
-def _damaged(folder: Path, cause: str) -> FgtError:
+def _damaged(folder: Place, cause: str) -> FgtError:
     return FgtError(f"{folder}: the model is damaged or cut short ({cause}). Copy it again, or retrain.")
-
-
-def _tidy(folder: Path, is_new: bool) -> None:
-    """Remove what we wrote and the manifest does not name, whether the save worked or not."""
-    with contextlib.suppress(OSError):
-        manifest = (folder / _MANIFEST).read_bytes() if (folder / _MANIFEST).exists() else b""
-        for entry in folder.iterdir():
-            if _OUR_FILES.fullmatch(entry.name) and f'"{entry.name}"'.encode() not in manifest:
-                (shutil.rmtree if entry.is_dir() else Path.unlink)(entry)
-        if is_new and not manifest:
-            folder.rmdir()

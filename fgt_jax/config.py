@@ -43,7 +43,7 @@ _POSITIVE: _Rule = (lambda value: 0 < value < math.inf, "above 0")
 _NOT_NEGATIVE: _Rule = (lambda value: 0 <= value < math.inf, "0 or more")
 _SHARE: _Rule = (lambda value: 0 <= value < 1, "at least 0 and below 1")
 _RULES: dict[str, _Rule] = {
-    **dict.fromkeys(["dim", "learning_rate", "batch_size", "max_epochs", "patience"], _POSITIVE),
+    **dict.fromkeys(["dim", "learning_rate", "max_epochs", "patience"], _POSITIVE),
     **dict.fromkeys(["min_count", "init_scale", "kernel.warmup", "kernel.sharpness"], _POSITIVE),
     **dict.fromkeys(["encoder.weight", "encoder.batch_pieces"], _POSITIVE),
     **dict.fromkeys(["encoder.learning_rate", "encoder.layers"], _NOT_NEGATIVE),
@@ -51,6 +51,8 @@ _RULES: dict[str, _Rule] = {
     **dict.fromkeys(
         [
             "epochs",
+            "batch_size",
+            "checkpoint_seconds",
             "per_entity",
             "damping",
             "rare_dropout",
@@ -62,15 +64,16 @@ _RULES: dict[str, _Rule] = {
     ),
     **{f"features.{name}": _NOT_NEGATIVE for name in GROUPS},
     **dict.fromkeys(["dropout", "name_dropout", "holdout", "encoder.alone"], _SHARE),
+    "negatives": (lambda value: value >= -1, "0 or more, or -1"),
     "seed": (lambda value: 0 <= value < 2**32, "from 0 to 2^32 - 1"),
     "buckets": (lambda value: 0 < value <= 2**28, "from 1 to 2^28"),
     "finder": (("bundled", "own", "none").__contains__, "bundled, own or none"),
-    "candidates": (("all", "best").__contains__, "all or best"),
+    "candidates": (("auto", "all", "best").__contains__, "auto, all or best"),
     "parser": (bool, "the name or folder of a spaCy pipeline"),
     "kernel.similarity": (("dot", "cosine", "influence").__contains__, "dot, cosine or influence"),
     "scorer": (("embedding", "table").__contains__, "embedding or table"),
     "loss": _name_or_function("warp", "softmax", "logistic", "maxent"),
-    "decoder": _name_or_function("best_path", "top_k", "top_k_softmax"),
+    "decoder": _name_or_function("auto", "best_path", "several_paths", "top_k", "top_k_softmax"),
 }
 
 
@@ -109,20 +112,22 @@ def default_config() -> ConfigDict:
         },
         "loss": FieldReference("warp", field_type=object),
         "divide_by_rank": True,
-        "candidates": "best",
+        "negatives": -1,
+        "candidates": "auto",
         "type_names": False,
         "per_entity": 10,
         "dropout": 0.15,
         "name_dropout": 0.6,
         "rare_dropout": 1.5,
         "learning_rate": 0.008,
-        "batch_size": 128,
+        "batch_size": 0,
         "epochs": 0,
         "max_epochs": 100,
         "patience": 3,
         "holdout": 0.1,
-        "decoder": FieldReference("best_path", field_type=object),
+        "decoder": FieldReference("auto", field_type=object),
         "finder": "bundled",
+        "checkpoint_seconds": 20.0,
         "seed": 0,
     }
     config = ConfigDict(settings).lock()

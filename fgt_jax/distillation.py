@@ -18,8 +18,8 @@ from fgt_jax.corpus.formats.jsonl import encode_jsonl
 from fgt_jax.errors import FgtError
 from fgt_jax.files import PathLike, write_whole
 from fgt_jax.inference.typer import EntityTyper
-from fgt_jax.training.examples import MOST_SHARES
 from fgt_jax.training.overlap import Overlap
+from fgt_jax.training.parts import MOST_SHARES
 from fgt_jax.training.sources import Sources, check_sources
 from fgt_jax.training.starting import settle
 

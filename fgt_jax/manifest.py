@@ -5,6 +5,7 @@ from typing import Any, Literal, cast
 import msgspec
 import numpy as np
 
+from fgt_jax.arrays import Arrays
 from fgt_jax.features import GROUPS, Extractor
 from fgt_jax.features.class_words import ClassWord
 from fgt_jax.features.groups import needs
@@ -14,8 +15,6 @@ from fgt_jax.features.tables import WordTable
 from fgt_jax.model import AnyKernel, Finder, Model
 from fgt_jax.portable import Params
 from fgt_jax.taxonomy import Taxonomy
-
-type Arrays = dict[str, Any]
 
 
 class _Features(msgspec.Struct):
@@ -33,7 +32,7 @@ class _Encoder(msgspec.Struct):
 
 
 class Manifest(msgspec.Struct):
-    decoder: Literal["best_path", "top_k", "top_k_softmax", "own"]
+    decoder: Literal["best_path", "several_paths", "top_k", "top_k_softmax", "own"]
     scale: float
     threshold: float
     features: _Features

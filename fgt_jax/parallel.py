@@ -11,9 +11,9 @@ from itertools import chain, islice
 from typing import Any
 
 from fgt_jax.errors import FgtError
-from fgt_jax.process import spare_the_collector
+from fgt_jax.process import tune_process
 
-_JOB_BYTES = 1_000_000
+JOB_BYTES = 1_000_000
 _JOBS_PER_WORKER = 6  # Less work than this does not repay a worker's start.
 _MOST_WORKERS = 8  # Each holds a copy of what the work needs.
 
@@ -28,17 +28,19 @@ def plan[Item](
     items: Iterable[Item], size: Callable[[Item], int], workers: int | None
 ) -> tuple[Iterator[list[Item]], int]:
     """The items as jobs of about a megabyte, and `workers`, by default after the cores and the work."""
-    jobs = _jobs(iter(items), size)
+    jobs = in_jobs(iter(items), size)
     if workers is not None:
         return jobs, workers
     ahead = list(islice(jobs, most_workers() * _JOBS_PER_WORKER))
     return chain(ahead, jobs), len(ahead) // _JOBS_PER_WORKER
 
 
-def _jobs[Item](items: Iterator[Item], size: Callable[[Item], int]) -> Iterator[list[Item]]:
+def in_jobs[Item](
+    items: Iterator[Item], size: Callable[[Item], int], least: int = JOB_BYTES
+) -> Iterator[list[Item]]:
     for first in items:
         job, total = [first], size(first)
-        while total < _JOB_BYTES and (item := next(items, None)):
+        while total < least and (item := next(items, None)):
             job.append(item)
             total += size(item)
         yield job
@@ -79,7 +81,7 @@ def _start_worker(work: Callable[[Any], Any]) -> None:
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     # Every core has a worker, so threads within one would only take turns.
     os.environ |= {"JAX_PLATFORMS": "cpu", "JAX_CPU_ENABLE_ASYNC_DISPATCH": "0", "PJRT_NPROC": "1"}
-    spare_the_collector()
+    tune_process()
 
 
 def _exit_with_parent() -> None:

@@ -2,39 +2,51 @@
 
 import logging
 import os
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Collection, Iterator
+from contextlib import nullcontext
 from functools import partial
 from itertools import batched, chain, islice
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 import msgspec
 
 import fgt_jax
+from fgt_jax import hosts
 from fgt_jax.corpus import Data, Record, read
 from fgt_jax.corpus.formats.jsonl import encode_jsonl
 from fgt_jax.corpus.reading import Source
 from fgt_jax.errors import FgtError
 from fgt_jax.files import PathLike, write_whole
-from fgt_jax.labeling.documents import Document, Page, read_pages, with_progress
-from fgt_jax.labeling.entities import Wiki
+from fgt_jax.labeling.documents import Document, Page, read_documents, read_pages, with_progress
+from fgt_jax.labeling.entities import Wiki, count_links
 from fgt_jax.labeling.gazetteer import Gazetteer
 from fgt_jax.labeling.guessing import Guesser, with_votes
 from fgt_jax.labeling.mentions import Finder
-from fgt_jax.labeling.names import Names, read_names
+from fgt_jax.labeling.names import Entry, Names, read_names
 from fgt_jax.labeling.pruning import RULES, Pruner
 from fgt_jax.labeling.spool import Spool
-from fgt_jax.labeling.usage import Counted, Survey
+from fgt_jax.labeling.usage import Counted, Survey, total_uses
+from fgt_jax.outputs import Outputs
 from fgt_jax.parallel import in_processes, plan
 from fgt_jax.taxonomy import Taxonomy
 
 logger = logging.getLogger(__name__)
 
 
+class _Job(NamedTuple):
+    names: list[Entry]
+    is_wiki: bool
+    tree: Taxonomy
+    rules: list[str]
+    guess: bool
+
+
 def label(
     corpus: Data,
-    output: PathLike | IO[bytes],
+    output: PathLike | IO[bytes] | None = None,
     *,
+    folder: PathLike | None = None,
     seeds: Names | Source | None = None,
     entities: Names | Source | None = None,
     taxonomy: Taxonomy | None = None,
@@ -46,6 +58,7 @@ def label(
 
     Args:
         corpus: files or records of raw text or wikitext, or a MediaWiki dump.
+        folder: in place of `output`, it gets a file for each file of the corpus. See docs/scale.md.
         seeds: a table of names and types, or `{type: names}`. `fgt_jax.read(table, ...)` gives it options.
         entities: in place of seeds, such a table of a wiki's page titles.
         prune: any of "general", "siblings", "coarse" and "rare". Default: "general" for entities alone.
@@ -57,37 +70,87 @@ def label(
         raise FgtError("Give seeds or entities: one of the two.")
     if unknown := set(prune or ()) - set(RULES):
         raise FgtError(f"There is no pruning rule {min(unknown)!r}. Choose from: {', '.join(RULES)}.")
-    if isinstance(output, str | os.PathLike):
-        with write_whole(output) as file:
-            options: dict[str, Any] = {
-                "taxonomy": taxonomy,
-                "prune": prune,
-                "guess": guess,
-                "workers": workers,
-            }
-            return label(corpus, file, seeds=seeds, entities=entities, **options)
-    tree, table = taxonomy or Taxonomy(), read(entities if seeds is None else seeds)
-    names = read_names(table.data, table.options)
-    pages = with_progress(read_pages(corpus), "Reading")
+    if (output is None) == (folder is None):
+        raise FgtError("Give an output or a folder: one of the two.")
+    table = read(entities if seeds is None else seeds)
+    rules = sorted(prune if prune is not None else ["general"] if seeds is None else [])
+    job = _Job(
+        list(read_names(table.data, table.options)), seeds is None, taxonomy or Taxonomy(), rules, guess
+    )
+    if output is None:
+        return _label_files(job, corpus, folder or "", workers)
+    with write_whole(output) if isinstance(output, str | os.PathLike) else nullcontext(output) as stream:
+        return _label_whole(job, corpus, stream, workers)
+
+
+def _label_whole(job: _Job, corpus: Data, output: IO[bytes], workers: int | None) -> dict[str, Any]:
+    """The corpus is read once, so it may be a stream."""
+    wiki = None
     with Spool[Document](Document) as documents:
-        if seeds is None:
+        if job.is_wiki:
             with Spool[Document](Document) as parsed:
-                batches = in_processes(_tokenize, *plan(pages, _size, workers))
-                wiki = Wiki(names, tree, parsed.keep(chain.from_iterable(batches)))
+                wiki = Wiki(job.names, job.tree, [count_links(parsed.keep(_tokenized(corpus, workers)))])
                 survey = Survey(wiki.gazetteer)
                 documents.extend(
                     survey.add(survey.count([each]) for each in with_progress(parsed, "Checking names"))
                 )
-            found, titles = _from_wiki(wiki, survey, documents, guess), wiki.title_records()
         else:
-            survey = Survey(Gazetteer.from_seeds(names, tree))
-            documents.extend(survey.add(in_processes(partial(_count, survey), *plan(pages, _size, workers))))
-            find = partial(_find, Finder(survey.gazetteer, survey.personal_types()))
-            jobs = plan(with_progress(documents, "Labelling"), _size, workers)
-            found, titles = chain.from_iterable(in_processes(find, *jobs)), iter(())
-        rules = prune if prune is not None else ["general"] if seeds is None else []
-        records = _pruned(found, titles, rules, Pruner(survey.gazetteer))
-        return {"documents": len(documents), **_write(records, output, survey)}
+            survey = Survey(Gazetteer.from_seeds(job.names, job.tree))
+            documents.extend(survey.add(_counted(survey, corpus, workers)))
+        records = _records(job, wiki, survey, documents, workers, with_titles=True)
+        return {"documents": len(documents), **_report(_written(records, output), survey)}
+
+
+def _label_files(job: _Job, corpus: Data, folder: PathLike, workers: int | None) -> dict[str, Any]:
+    """Each file is counted by itself, and then labelled by the counts of them all."""
+    outputs, wiki, sizes = Outputs(folder, corpus, job, is_joint=True), None, []
+    if job.is_wiki:
+        links = outputs.from_each("links", lambda file: count_links(_tokenized(file, workers)))
+        wiki = Wiki(job.names, job.tree, links)
+    survey = Survey(wiki.gazetteer if wiki else Gazetteer.from_seeds(job.names, job.tree))
+    uses = outputs.from_each("uses", lambda file: total_uses(_counted(survey, file, workers)))
+    survey.add_totals(uses, read_documents(corpus))
+
+    def label_file(file: Source, output: IO[bytes], is_last: bool) -> None:
+        with Spool[Document](Document) as documents:
+            sizes.append(
+                documents.extend(
+                    chain.from_iterable(each.documents for each in _counted(survey, file, workers))
+                )
+            )
+            deque(_written(_records(job, wiki, survey, documents, workers, with_titles=is_last), output), 0)
+
+    outputs.write(label_file)
+    return {"documents": sum(sizes), **_report(chain.from_iterable(map(_read_back, outputs.files)), survey)}
+
+
+def _tokenized(corpus: Data, workers: int | None) -> Iterator[Document]:
+    pages = with_progress(read_pages(corpus), "Reading")
+    return chain.from_iterable(in_processes(_tokenize, *plan(pages, _size, workers)))
+
+
+def _counted(survey: Survey, corpus: Data, workers: int | None) -> Iterator[Counted]:
+    pages = with_progress(read_pages(corpus), "Reading")
+    return in_processes(partial(_count, survey), *plan(pages, _size, workers))
+
+
+def _records(
+    job: _Job,
+    wiki: Wiki | None,
+    survey: Survey,
+    documents: Spool[Document],
+    workers: int | None,
+    *,
+    with_titles: bool,
+) -> Iterator[Record]:
+    if wiki:
+        found = _from_wiki(wiki, survey, documents, job.guess)
+    else:
+        find = partial(_find, Finder(survey.gazetteer, survey.personal_types()))
+        jobs = plan(with_progress(documents, "Labelling"), _size, workers)
+        found = chain.from_iterable(in_processes(find, *jobs))
+    titles = wiki.title_records() if wiki and with_titles else iter(())
+    return _pruned(found, titles, job.rules, Pruner(survey.gazetteer))
 
 
 def _size(item: Page | Document) -> int:
@@ -150,19 +213,29 @@ def _pruned(
                 yield from pruner.coarse(record, typed)
 
 
-def _write(records: Iterator[Record], output: IO[bytes], survey: Survey) -> dict[str, Any]:
+def _written(records: Iterator[Record], output: IO[bytes]) -> Iterator[Record]:
+    for batch in batched(records, 100, strict=False):
+        output.write(encode_jsonl(list(batch)))
+        yield from batch
+
+
+def _read_back(file: Any) -> Iterator[Record]:
+    with file.open("rb") as lines:
+        yield from map(msgspec.json.decode, lines)
+
+
+def _report(records: Iterator[Record], survey: Survey) -> dict[str, Any]:
     by_types: Counter[tuple[str, ...]] = Counter()
     by_source: Counter[str] = Counter()
     found: dict[str, list[str]] = {}  # The types of each entity that the table lists.
     gazetteer = survey.gazetteer
-    for batch in batched(records, 100, strict=False):
-        output.write(encode_jsonl(list(batch)))
-        for mention in [mention for record in batch for mention in record["mentions"]]:
+    for record in records:
+        for mention in record["mentions"]:
             by_types[tuple(mention["labels"])] += 1
             by_source[mention["source"]] += 1
             if mention["entity"] in gazetteer.entities:
                 found[mention["entity"]] = mention["labels"]
-    if not by_source:
+    if not by_source and hosts.rank().total == 1:
         why = "".join(f" {each['name']!r} was dropped: {each['reason']}." for each in survey.dropped()[:3])
         raise FgtError(f"No name was labelled in the corpus, so nothing was written.{why} Add names or text.")
     listed = gazetteer.taxonomy.closure({name for each in gazetteer.entities.values() for name in each.types})

@@ -19,7 +19,7 @@ def define_flags(values: flags.FlagValues) -> None:
         "weight", 0.5, "The weight of the teacher's labels. --train has 1.", flag_values=values
     )
     flags.DEFINE_string("labelled", None, "A JSON Lines file to keep the teacher's labels in.", values)
-    train.define_flags(values)
+    train.define_training(values)
 
 
 def run(values: flags.FlagValues) -> None:

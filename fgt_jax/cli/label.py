@@ -25,6 +25,7 @@ def define_flags(values: flags.FlagValues) -> None:
     flags.DEFINE_string("table_encoding", None, "The table's encoding. Default: UTF-8.", values)
     flags.DEFINE_string("label_separator", None, "What stands between several types in one cell.", values)
     flags.DEFINE_string("output", None, "The JSON Lines file to write. Default: standard output.", values)
+    options.define_output_dir(values)
     flags.DEFINE_string("report", None, "A JSON file for the counts and every dropped name.", values)
     flags.DEFINE_list(
         "prune",
@@ -44,6 +45,12 @@ def run(values: flags.FlagValues) -> None:
     if bool(values.seeds) == bool(values.entities):
         raise flags.Error("give --seeds or --entities: one of the two")
     options.check_outputs(values, ["output", "report"], ["corpus", "seeds", "entities"])
+    options.check_output_dir(values)
+    if values.distributed and values.report:
+        raise flags.Error(
+            "each process knows only its own files; for --report, rerun as one once they finish"
+        )
+    options.join_hosts(values)
     table = fgt_jax.read(
         values.seeds or values.entities,
         encoding=values.table_encoding,
@@ -53,7 +60,8 @@ def run(values: flags.FlagValues) -> None:
     with options.open_output(options.jsonl_name(values.output)) as stream:
         report = fgt_jax.label(
             options.corpus(values),
-            stream,
+            None if values.output_dir else stream,
+            folder=values.output_dir,
             seeds=table if values.seeds else None,
             entities=table if values.entities else None,
             taxonomy=options.taxonomy(values),

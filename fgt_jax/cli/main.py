@@ -5,13 +5,15 @@ import io
 import logging
 import os
 import sys
+import traceback
 from collections.abc import Sequence
 from types import ModuleType
 
 from absl import flags
 
+from fgt_jax import hosts
 from fgt_jax.errors import FgtError
-from fgt_jax.process import spare_the_collector
+from fgt_jax.process import tune_process
 
 COMMANDS = {
     "predict": "Find the mentions in text or files, and give them types.",
@@ -28,6 +30,7 @@ COMMANDS = {
     "convert": "Write data as JSON Lines, CoNLL, CSV or Parquet.",
     "clusters": "Induce word clusters from raw text.",
     "topics": "Train a document classifier for the topic feature.",
+    "cache": "Show or clear the cache of features.",
     "words": "List a model's class-specific words.",
 }
 _HELP = {"--help", "-h", "-help", "--helpfull", "--helpshort"}
@@ -39,11 +42,12 @@ def main(argv: Sequence[str] | None = None) -> int:
     logging.basicConfig(format="%(message)s")
     logging.getLogger("fgt_jax").setLevel(logging.INFO)
     logging.getLogger("absl").setLevel(logging.CRITICAL)  # Orbax logs what it goes on to raise.
-    spare_the_collector()
+    tune_process()
     if isinstance(sys.stdout, io.TextIOWrapper):  # A terminal may lack a character of a type's name.
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        _dispatch(arguments)
+        with hosts.naming_lost_peers():
+            _dispatch(arguments)
         sys.stdout.flush()
     except BrokenPipeError:  # The reader has seen enough, as with `| head`.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -55,6 +59,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         return _fail(str(error), 1)
     except OSError as error:
         return _fail(f"{error.filename or 'input or output'}: {error.strerror or error}.", 1)
+    except Exception:
+        if not hosts.is_joined():
+            raise
+        return _fail(traceback.format_exc(), 1)
     return 0
 
 
@@ -98,5 +106,7 @@ def _describe(values: flags.FlagValues) -> str:
 
 
 def _fail(message: str, status: int) -> int:
-    print(f"fgt: {message}", file=sys.stderr)
+    print(f"fgt: {message}", file=sys.stderr, flush=True)
+    if hosts.is_joined():  # An orderly exit would wait for the others, while they wait for us.
+        os._exit(status)
     return status

@@ -10,6 +10,7 @@ from typing import Any
 from absl import flags
 
 import fgt_jax
+from fgt_jax import hosts
 from fgt_jax.errors import FgtError
 from fgt_jax.files import expand, is_tfds, suffix, tfds_parts, write_whole
 
@@ -33,7 +34,31 @@ def define_device(values: flags.FlagValues) -> None:
     )
 
 
+def define_distributed(values: flags.FlagValues) -> None:
+    flags.DEFINE_bool("distributed", False, "Be one of a job's several processes. See launch/.", values)
+
+
+def define_output_dir(values: flags.FlagValues) -> None:
+    flags.DEFINE_string(
+        "output_dir", None, "A folder for one output an input file. A rerun skips those finished.", values
+    )
+    define_distributed(values)
+
+
+def check_output_dir(values: flags.FlagValues) -> None:
+    if values.output_dir and values.output:
+        raise flags.Error("give --output or --output_dir: one of the two")
+    if values.distributed and not values.output_dir:
+        raise flags.Error("--distributed needs --output_dir")
+
+
+def join_hosts(values: flags.FlagValues) -> None:
+    if "distributed" in values and values.distributed:
+        hosts.join()
+
+
 def use_device(values: flags.FlagValues) -> None:
+    join_hosts(values)  # It must come before JAX looks for devices.
     if values.device == "auto":
         return
     import jax

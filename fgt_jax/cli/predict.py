@@ -6,6 +6,7 @@ A terminal gets a view to read. A pipe or a file gets one JSON line for each rec
 
 import os
 import sys
+from functools import partial
 
 from absl import flags
 
@@ -22,6 +23,7 @@ def define_flags(values: flags.FlagValues) -> None:
     flags.DEFINE_string("text", None, "The text to type.", values)
     flags.DEFINE_string("input", None, options.FILES_HELP, values)
     flags.DEFINE_string("output", None, "The JSON Lines file to write. Default: standard output.", values)
+    options.define_output_dir(values)
     flags.DEFINE_bool("view", None, "Print the view to read, or not. Default: in a terminal.", values)
     flags.DEFINE_float(
         "precision",
@@ -42,32 +44,30 @@ def run(values: flags.FlagValues) -> None:
         raise flags.Error("give --text or --input: one of the two")
     if values.text is None and not values.input and sys.stdin.isatty():
         raise flags.Error("give --text or --input, or pipe text in")
-    if values.view and values.output not in (None, "-"):
+    if values.view and (values.output_dir or values.output not in (None, "-")):
         raise flags.Error("--output is JSON Lines; to keep the view, leave it out and redirect")
     options.jsonl_name(values.output)
+    options.check_output_dir(values)
     options.use_device(values)
     data = (
         options.source(values, values.input or "-") if values.text is None else [{"text": _text(values.text)}]
     )
     wishes = {name: values[name].value for name in _WISHES}
+    workers = values.workers or (1 if values.device in ("gpu", "tpu") else None)
+    predict = partial(
+        fgt_jax.predict_files, values.model, data, config=values.config, workers=workers, **wishes
+    )
+    if values.output_dir:
+        return predict(folder=values.output_dir, progress=True)
     with options.open_output(values.output) as stream:
         if stream.isatty() if values.view is None else values.view:
             colour = stream.isatty() and not os.environ.get("NO_COLOR")
-            typed = fgt_jax.EntityTyper.load(values.model, values.config).predict(data, **wishes)
-            for number, record in enumerate(typed):
-                view = "\n" * bool(number) + format_record(record, colour=colour)
+            typer = fgt_jax.EntityTyper.load(values.model, values.config)
+            for number, record in enumerate(typer.predict(data, **wishes)):
+                view = "\n" * bool(number) + format_record(record, colour=colour, tree=typer.model.taxonomy)
                 stream.write(view.encode(sys.stdout.encoding or "utf-8", "backslashreplace"))
-            return
-        workers = values.workers or (1 if values.device in ("gpu", "tpu") else None)
-        fgt_jax.predict_files(
-            values.model,
-            data,
-            stream,
-            config=values.config,
-            workers=workers,
-            progress=not stream.isatty(),
-            **wishes,
-        )
+        else:
+            predict(stream, progress=not stream.isatty())
 
 
 def _text(given: str) -> str:

@@ -1,19 +1,26 @@
 """usage: fgt train --train=FILES [--dev=FILES] --model=DIR [--config=NAME] [--config.SETTING=VALUE]
 
-Train a typer on labelled mentions, and save it.
+Train a typer on labelled mentions, and save it. If it is stopped, the same command resumes it.
 """
 
+import logging
 import re
 from typing import Any
 
 from absl import flags
 
 import fgt_jax
+from fgt_jax import hosts
 from fgt_jax.cli import options, settings
 from fgt_jax.config import load_config, settings_of
 
 
 def define_flags(values: flags.FlagValues) -> None:
+    define_training(values)
+    options.define_distributed(values)
+
+
+def define_training(values: flags.FlagValues) -> None:
     flags.DEFINE_string("train", None, options.FILES_HELP, values)
     flags.DEFINE_string(
         "dev", None, "Labelled files for early stopping and δ. Default: a slice of --train.", values
@@ -27,6 +34,8 @@ def define_flags(values: flags.FlagValues) -> None:
     )
     flags.DEFINE_string("start", None, "A model to begin from, with the same types or new ones.", values)
     flags.DEFINE_string("logdir", None, "A folder for training curves, in TensorBoard's format.", values)
+    flags.DEFINE_bool("restart", False, "Discard an unfinished run in --model, and begin anew.", values)
+    options.define_workers(values)
     options.define_reading(values)
     options.define_labels(values)
     options.define_device(values)
@@ -35,7 +44,10 @@ def define_flags(values: flags.FlagValues) -> None:
 
 def run(values: flags.FlagValues) -> None:
     options.require(values, "train", "model")
-    fgt_jax.train(**arguments(values))
+    given = arguments(values)
+    if hosts.rank().number:  # The first process tells the story.
+        logging.getLogger("fgt_jax").setLevel(logging.ERROR)
+    fgt_jax.train(**given)
 
 
 def arguments(values: flags.FlagValues) -> dict[str, Any]:
@@ -49,7 +61,8 @@ def arguments(values: flags.FlagValues) -> dict[str, Any]:
         name: options.source(values, getattr(values, name)) for name in ("train", "dev") if values[name].value
     }
     places = {"model": values.model, "start": values.start, "logdir": values.logdir}
-    return data | places | {"config": config, "taxonomy": taxonomy, "also": also}
+    ways = {"restart": values.restart, "workers": values.workers}
+    return data | places | ways | {"config": config, "taxonomy": taxonomy, "also": also}
 
 
 def _source(values: flags.FlagValues, text: str) -> tuple[Any, float]:

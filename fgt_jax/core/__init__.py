@@ -1,7 +1,7 @@
 """The method as pure functions, each written for one mention: `jit`, `vmap` and `grad` accept them."""
 
 from fgt_jax.core.affinity import Affinity, affinity_score, affinity_weights, make_affinity
-from fgt_jax.core.decoding import decode_best_path, decode_top_k, type_probabilities
+from fgt_jax.core.decoding import decode_best_path, decode_several_paths, decode_top_k, type_probabilities
 from fgt_jax.core.kernel import Kernel, kernel_score, kernel_weights, make_kernel, top_n_mask
 from fgt_jax.core.losses import (
     best_candidate,
@@ -9,6 +9,7 @@ from fgt_jax.core.losses import (
     margin_rank,
     maxent_loss,
     rank_weight,
+    sampled_warp_loss,
     softmax_loss,
     teacher_loss,
     warp_loss,
@@ -33,6 +34,7 @@ __all__ = [
     "affinity_weights",
     "best_candidate",
     "decode_best_path",
+    "decode_several_paths",
     "decode_top_k",
     "embed",
     "kernel_score",
@@ -47,6 +49,7 @@ __all__ = [
     "mean_reciprocal_rank",
     "melamed_resnik",
     "rank_weight",
+    "sampled_warp_loss",
     "score",
     "scores_from_counts",
     "softmax_loss",

@@ -1,7 +1,7 @@
-"""From scores to one path of the type tree.
+"""From scores to paths of the type tree.
 
 `paths[t]` lists type t's ancestors from the top down, then t, padded with -1 (`Taxonomy.paths`).
-A decoder's answer has the same form, so it always includes its ancestors.
+A decoder's answer is padded alike, and always includes its ancestors.
 """
 
 import jax
@@ -47,3 +47,20 @@ def decode_best_path(
     The top level is always kept, so there is always a type.
     """
     return portable.best_path(jnp, jnp.asarray(probabilities), jnp.asarray(paths), threshold)
+
+
+def decode_several_paths(
+    probabilities: Float[ArrayLike, " types"],
+    paths: Int[ArrayLike, "types depth"],
+    threshold: ArrayLike,
+    *,
+    most: int = 32,
+) -> Int[Array, " most"]:
+    """The likeliest top-level type, then every other whose probability is above δ, likeliest first.
+
+    A mention's paths share its probability, so δ must be well below 1 / their number.
+    """
+    probabilities, is_top = jnp.asarray(probabilities), (jnp.asarray(paths) >= 0).sum(axis=1) == 1
+    first = jnp.where(is_top, probabilities, -1).argmax()
+    best, types = jax.lax.top_k(probabilities.at[first].set(jnp.inf), min(most, len(probabilities)))
+    return jnp.where(best > threshold, types, -1)

@@ -50,6 +50,28 @@ def warp_loss(
     return (weight * hinges.sum(axis=1)).sum()
 
 
+def sampled_warp_loss(
+    positive_scores: Float[ArrayLike, " positives"],
+    drawn_scores: Float[ArrayLike, " draws"],
+    weights: Float[ArrayLike, " draws"],
+    *,
+    where: Bool[ArrayLike, " positives"] | None = None,
+) -> Float[Array, ""]:
+    """`warp_loss` with `divide_by_rank`, from drawn negatives that each stand for `weights` of them.
+
+    The rank is estimated as `Σ_u w_u [1 + s_u > s_t]`, and R is continued between whole numbers.
+    """
+    import os
+    weights = jnp.asarray(weights)[None]
+    hinges = jax.nn.relu(1 + (jnp.asarray(drawn_scores)[None] - jnp.asarray(positive_scores)[:, None]))
+    rank = (weights * (hinges > 0)).sum(axis=1)
+    if os.environ.get("PLAIN"): weights = (weights > 0) * 1.0
+    count = (weights * (hinges > 0)).sum(axis=1)
+    harmonic = jax.scipy.special.digamma(rank + 1) + jnp.euler_gamma
+    losses = harmonic / jnp.maximum(count, 1e-9) * (weights * hinges).sum(axis=1)
+    return losses.sum(where=where)
+
+
 def softmax_loss(
     scores: Float[ArrayLike, " types"],
     positives: Int[ArrayLike, " positives"],

@@ -33,6 +33,7 @@ class Chunk(NamedTuple):
     size: int  # Roughly, in bytes.
     is_converted: bool = False  # Its reader has settled what the offsets count.
     is_borrowed: bool = False  # The caller's own objects, which must be copied.
+    raw: bytes = b""  # The lines that `parse` will read, if they are not parsed yet.
 
 
 def split_file(path: Path, options: ReadOptions, tally: Tally) -> Iterator[Chunk]:
@@ -101,7 +102,7 @@ def _split_text(
             layout = find_layout(head, options.tag_column) or assume_layout(head)
             read = partial(conll.read_conll, layout=layout, codes=TagCodes(layout.prefixes))
         for block in parts:
-            yield Chunk(prefix, partial(read, block), len(block.data), is_converted=format == "conll")
+            yield Chunk(prefix, partial(read, block), len(block.data), format == "conll", raw=block.data)
 
 
 def _detect(head: str, extension: str, options: ReadOptions) -> str:

@@ -1,6 +1,6 @@
 """Records as columns: one array of code points, and arrays of offsets into it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -56,6 +56,27 @@ class Corpus:
     def from_texts(cls, texts: Iterable[str]) -> "Corpus":
         """With no mentions."""
         return cls.from_records({"text": text, "mentions": ()} for text in texts)
+
+    @classmethod
+    def joined(cls, corpora: Sequence["Corpus"]) -> "Corpus":
+        offsets = np.cumsum([0, *(len(each.points) for each in corpora)])
+        records, starts, ends = (
+            np.concatenate(
+                [getattr(each, name) + offset for each, offset in zip(corpora, offsets, strict=False)]
+            )
+            for name in ("record_starts", "mention_starts", "mention_ends")
+        )
+        points = np.concatenate([each.points for each in corpora])
+        return cls(points, np.unique(records), starts, starts, ends).with_mentions(starts, ends)
+
+    def records(self, first: int, stop: int) -> "Corpus":
+        bounds, is_kept = (
+            self.record_starts[first : stop + 1],
+            np.isin(self.mention_records, range(first, stop)),
+        )
+        spans = (each[is_kept] - bounds[0] for each in (self.mention_starts, self.mention_ends))
+        points = self.points[bounds[0] : bounds[-1]]
+        return Corpus(points, bounds - bounds[0], self.mention_records[is_kept] - first, *spans)
 
     def with_mentions(self, starts: np.ndarray, ends: np.ndarray) -> "Corpus":
         """The same text with other mentions, at these offsets into `points`."""

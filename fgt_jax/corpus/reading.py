@@ -74,8 +74,8 @@ class Source:
 class Sound(Source):
     """Records that we made ourselves, and so need no check."""
 
-    def records(self, need: Need) -> Iterator[Record]:
-        return iter(self.data)
+    def chunks(self, tally: Tally) -> Iterator[Chunk]:
+        return (Chunk("record ", partial(Checked, [0], [record]), 300) for record in self.data)
 
 
 def read(data: Data, *, type_map: Any = None, **options: Any) -> Source:

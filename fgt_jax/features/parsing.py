@@ -66,6 +66,10 @@ def trusted(parser: str) -> str:
     return parser
 
 
+def parser_digest(parser: str) -> bytes:
+    return _open(parser)[2]
+
+
 def _parse_texts(texts: list[str], parser: str) -> list[bytes]:
     nlp, store, version = _open(parser)
     keys = {text: hashlib.sha256(version + text.encode()).digest() for text in texts}
@@ -87,9 +91,10 @@ def _code(name: str) -> int:
 
 @cache
 def _open(parser: str) -> tuple[Any, Any, bytes]:
+    from fgt_jax.caching import cache_folder
+
     try:
         import diskcache
-        import platformdirs
         import spacy
     except ImportError:
         raise FgtError("Tags and parses need spaCy. In the clone, run: pip install '.[spacy]'") from None
@@ -102,6 +107,6 @@ def _open(parser: str) -> tuple[Any, Any, bytes]:
         ) from None
     if "parser" not in nlp.pipe_names:
         raise FgtError(f"{parser}: the pipeline has no parser. Choose one that has, such as en_core_web_sm.")
-    store = diskcache.Cache(platformdirs.user_cache_path("fgt-jax") / "parses")
+    store = diskcache.Cache(cache_folder() / "parses")
     # Two pipelines may share a name and a version, but not their weights.
     return nlp, store, hashlib.sha256(str(_WORD).encode() + nlp.to_bytes(exclude=["vocab"])).digest()

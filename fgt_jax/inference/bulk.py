@@ -15,8 +15,10 @@ from fgt_jax.corpus.formats.jsonl import encode_jsonl
 from fgt_jax.corpus.options import ReadOptions, Tally, report
 from fgt_jax.corpus.reading import read_chunk
 from fgt_jax.corpus.records import add_mention_texts
+from fgt_jax.errors import FgtError
 from fgt_jax.files import PathLike
 from fgt_jax.inference.wishes import Wishes
+from fgt_jax.manifest import take_apart
 from fgt_jax.parallel import in_processes, plan
 
 _Typed = tuple[int, bytes, Tally]  # A job's count of records, their lines, and what was left out.
@@ -25,8 +27,9 @@ _Typed = tuple[int, bytes, Tally]  # A job's count of records, their lines, and 
 def predict_files(
     model: PathLike | None,
     files: Data,
-    output: IO[bytes],
+    output: IO[bytes] | None = None,
     *,
+    folder: PathLike | None = None,
     config: PathLike | None = None,
     workers: int | None = None,
     progress: bool = False,
@@ -38,7 +41,19 @@ def predict_files(
     `config` is the file that holds your own functions, if the model names any.
     `workers` is the number of processes; by default it follows the cores and the size of the input.
     Two or more compute on the CPU, and need the calling script's `if __name__ == "__main__"` guard.
+    In place of `output`, a `folder` gets a file for each input file. docs/scale.md has the rules.
     """
+    if (output is None) == (folder is None):
+        raise FgtError("Give an output or a folder: one of the two.")
+    if output is None:
+        from fgt_jax.digests import file_digest
+        from fgt_jax.outputs import Outputs
+
+        stored = take_apart(fgt_jax.EntityTyper.load(model, config).model)
+        own = file_digest(config) if config and stored[0].functions else None
+        each = partial(predict_files, model, config=config, workers=workers, progress=progress, **wishes)
+        outputs = Outputs(folder or "", files, [stored, own, Wishes(**wishes)])
+        return outputs.write(lambda source, stream, _: each(source, stream))
     source, tally, asked = read(files), Tally(), Wishes(**wishes)
     jobs, workers = plan(source.chunks(tally), lambda chunk: chunk.size, workers)
     if workers > 1:

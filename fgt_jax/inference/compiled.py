@@ -5,7 +5,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from fgt_jax import core
-from fgt_jax.applying import decode, score_batch
+from fgt_jax.applying import block_size, decode, score_batch
 from fgt_jax.compiling import exact_jit
 from fgt_jax.model import AnyKernel, Decoder, Decoding, Model
 
@@ -18,10 +18,10 @@ class Compiled:
 
     def __call__(self, wanted: str, decoding: Decoding, ids: np.ndarray, values: np.ndarray) -> np.ndarray:
         """As `Scorer._run`."""
-        size = _SMALL if wanted == "paths" and len(ids) <= 6 * _SMALL else _LARGE
+        size = _SMALL if wanted == "paths" and len(ids) <= 6 * _SMALL else block_size(_LARGE, len(decoding.paths))
         arguments = *self._arrays, jax.device_put(decoding)
         blocks = [
-            _COMPILED[size](*arguments, *block, wanted, self._decoder)
+            _COMPILED[size > _SMALL](*arguments, *block, wanted, self._decoder)
             for block in zip(_in_blocks(ids.T, size), _in_blocks(values.T, size), strict=True)
         ]
         return np.concatenate(blocks)[: len(ids)]
@@ -39,13 +39,11 @@ def _run(
 ) -> jax.Array:
     scores = score_batch(params, kernel, rows[ids].T, values.T)
     paths, probabilities = jax.vmap(lambda each: decode(each, decoding, decoder))(scores)
-    along = jnp.column_stack([paths.max(axis=1), jnp.take_along_axis(probabilities, paths, axis=1)])
+    along = jnp.column_stack([paths, jnp.take_along_axis(probabilities, paths, axis=1)])
     return {"scores": scores, "probabilities": probabilities, "paths": along}[wanted]
 
 
-_COMPILED = {
-    size: exact_jit(_run, threads=size == _LARGE, static_argnums=(6, 7)) for size in (_SMALL, _LARGE)
-}
+_COMPILED = [exact_jit(_run, threads=threads, static_argnums=(6, 7)) for threads in (False, True)]
 
 
 def _in_blocks(array: np.ndarray, size: int) -> np.ndarray:

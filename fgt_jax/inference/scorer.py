@@ -41,9 +41,9 @@ class Scorer:
         return found.T.clip(0)
 
     def paths(self, corpus: Corpus, within: str | None = None) -> tuple[np.ndarray, np.ndarray]:
-        """Each mention's last type or -1, and the probabilities along its path."""
-        answers = self._run("paths", corpus, within)
-        return answers[:, 0].astype(int), answers[:, 1:]
+        """Each mention's types, padded with -1, and their probabilities."""
+        types, probabilities = np.split(self._run("paths", corpus, within), 2, axis=1)
+        return types.astype(int), probabilities
 
     @cached_property
     def _rows(self) -> np.ndarray:
@@ -56,16 +56,16 @@ class Scorer:
         return Compiled(self.model, self._rows)
 
     def _run(self, wanted: str, corpus: Corpus, within: str | None = None) -> np.ndarray:
-        """A row a mention. That of "paths" is its last type, then the probabilities along its path."""
+        """A row a mention. That of "paths" is its types, then their probabilities."""
         model, decoding = self.model, self._decoding
         if not len(corpus.mention_starts):
-            return np.zeros((0, len(decoding.paths)), np.float32)
+            return np.zeros((0, 2 * len(decoding.paths)), np.float32)
         if within:
             paths, number = decoding.paths, check_type(within, model.taxonomy)
             is_allowed = (paths == number).any(axis=1) | np.isin(np.arange(len(paths)), paths[number])
             decoding = decoding._replace(offsets=np.float32(_RULED_OUT) * ~is_allowed)
         ids, values = model.extractor(corpus)
-        weights = ids.size * model.params.types.shape[1]
+        weights = (ids.size + len(ids) * len(decoding.paths) // 4) * model.params.types.shape[1]
         # On rounded rows NumPy keeps up with XLA, so the bundled model never waits for JAX to load.
         if model.kernel or model.decoder != "best_path" or (weights > _SMALL_JOB and model.steps is None):
             return self._compiled(wanted, decoding, ids, values)
@@ -88,4 +88,4 @@ def _with_numpy(
         return probabilities
     paths = portable.best_path(np, probabilities, decoding.paths, decoding.threshold)
     paths[paths >= decoding.types] = -1
-    return np.column_stack([paths.max(axis=1), np.take_along_axis(probabilities, paths, axis=1)])
+    return np.column_stack([paths, np.take_along_axis(probabilities, paths, axis=1)])

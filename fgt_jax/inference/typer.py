@@ -165,19 +165,34 @@ class EntityTyper:
 
     def annotate(self, corpus: Corpus, mentions: list[Record], wishes: Wishes) -> None:
         """Write "labels" and "scores" on the corpus's mentions."""
-        ends, probabilities = self.scorer.paths(corpus, wishes.within)
+        types, probabilities = self.scorer.paths(corpus, wishes.within)
         probabilities = probabilities.astype(float).round(4)
-        if mentions and (wishes.precision or wishes.depth):
-            paths = self.model.taxonomy.paths[ends, : wishes.depth]
-            is_kept = (probabilities[:, : paths.shape[1]] >= (wishes.precision or 0)) & (ends[:, None] >= 0)
-            ends = np.where(is_kept, paths, -1).max(axis=1)
-        for mention, end, scores in zip(mentions, ends.tolist(), probabilities.tolist(), strict=True):
-            names = mention["labels"] = self._labels[end].copy()
-            mention["scores"] = scores if len(scores) == len(names) else scores[: len(names)]
+        if wishes.precision:
+            types[probabilities < wishes.precision] = -1
+        if wishes.depth:
+            types[(self.model.taxonomy.paths[types, wishes.depth :] >= 0).any(axis=2)] = -1
+        if self.model.decoder == "several_paths":
+            for mention, row, scores in zip(mentions, types.tolist(), probabilities.tolist(), strict=True):
+                found = {self.types[n]: score for n, score in zip(row, scores, strict=True) if n >= 0}
+                mention["labels"] = names = self._likeliest_last(found)
+                mention["scores"] = [found[name] for name in names]
+        else:  # A type's number is above its ancestors', so the largest on a path names the whole path.
+            for mention, end, scores in zip(
+                mentions, types.max(axis=1).tolist(), probabilities.tolist(), strict=True
+            ):
+                names = mention["labels"] = self._labels[end].copy()
+                mention["scores"] = scores if len(scores) == len(names) else scores[: len(names)]
         if wishes.top_k:
             found = likeliest(self.scorer.shares(corpus, wishes.within), self.model.taxonomy, wishes)
             for mention, alternatives in zip(mentions, found, strict=True):
                 mention["alternatives"] = alternatives
+
+    def _likeliest_last(self, scores: dict[str, float]) -> list[str]:
+        """Each type follows its ancestors, and the last is where the best path ends."""
+        index = self.model.taxonomy.index
+        return sorted(
+            scores, key=lambda name: [(scores.get(each, 1), each) for each in self._labels[index[name]]]
+        )
 
 
 def _mentions(records: Sequence[Record]) -> list[Record]:

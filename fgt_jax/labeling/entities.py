@@ -1,7 +1,7 @@
 """An entity table as a gazetteer, widened by what a wiki's redirects and links call its entities."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 from fgt_jax.corpus import Record
 from fgt_jax.labeling.documents import Document
@@ -16,24 +16,37 @@ from fgt_jax.taxonomy import Taxonomy
 _MOST_HOPS = 4
 
 
+type Links = tuple[dict[str, str], Mapping[str, Mapping[str, int]]]
+
+
+def count_links(documents: Iterable[Document]) -> Links:
+    """Where each redirect leads, and how often each text links to each title."""
+    redirects, texts = {}, defaultdict[str, Counter[str]](Counter)
+    for document in documents:
+        if document.redirect:
+            redirects[document.title] = document.redirect
+        for paragraph, links in zip(document.paragraphs, document.links, strict=False):
+            tokens = paragraph.split(" ") if links else []
+            for start, end, title in links:
+                if tokens[start][0].isupper():
+                    texts[" ".join(tokens[start:end])][title] += 1
+    return redirects, texts
+
+
 class Wiki:
     """Reads the table, then the documents' redirects and links, and fills its gazetteer."""
 
-    def __init__(self, table: Iterable[Entry], taxonomy: Taxonomy, documents: Iterable[Document]) -> None:
+    def __init__(self, table: Iterable[Entry], taxonomy: Taxonomy, links: Iterable[Links]) -> None:
         self.gazetteer = Gazetteer(taxonomy, is_cased=True)
         for title, types, _ in table:
             self.gazetteer.add_entity(page_title(title), types)
         self._listed = [entity for entity in self.gazetteer.entities.values() if entity.types]
         self._redirects: dict[str, str] = {}
         texts: defaultdict[str, Counter[str]] = defaultdict(Counter)  # The titles that each links to.
-        for document in documents:
-            if document.redirect:
-                self._redirects[document.title] = document.redirect
-            for paragraph, links in zip(document.paragraphs, document.links, strict=False):
-                tokens = paragraph.split(" ") if links else []
-                for start, end, title in links:
-                    if tokens[start][0].isupper():
-                        texts[" ".join(tokens[start:end])][title] += 1
+        for redirects, its_texts in links:
+            self._redirects |= redirects
+            for text, titles in its_texts.items():
+                texts[text].update(titles)
         self._add_titles()
         self._add_link_texts(texts)
 

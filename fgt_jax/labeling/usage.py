@@ -4,6 +4,7 @@ import statistics
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 from fgt_jax.labeling.documents import Document
@@ -43,6 +44,18 @@ class Counted(NamedTuple):
     uses: dict[str, _Uses]
 
 
+def total_uses(batches: Iterable[Counted]) -> dict[str, _Uses]:
+    totals = defaultdict[str, _Uses](_Uses)
+    for batch in batches:
+        _add_uses(totals, batch.uses)
+    return totals
+
+
+def _add_uses(totals: defaultdict[str, _Uses], uses: dict[str, _Uses]) -> None:
+    for key, each in uses.items():
+        totals[key].add(each)
+
+
 class Survey:
     """Counts whose size depends on the names, and not on the corpus."""
 
@@ -68,13 +81,26 @@ class Survey:
     def add(self, batches: Iterable[Counted]) -> Iterator[Document]:
         """The counted documents. After the last, the ambiguous names are dropped."""
         for documents, uses in batches:
-            for key, each in uses.items():
-                self._uses[key].add(each)
+            _add_uses(self._uses, uses)
             for document in documents:
-                for number, text in enumerate(document.paragraphs if self._wanted > 0 else ()):
-                    if self._wanted > 0 and (number % 8 == 7 or self._wanted > _BACKGROUND * 0.9):
-                        self._sample(Paragraph(text))
+                self._sample_from(document)
                 yield document
+        self._settle()
+
+    def add_totals(self, totals: Iterable[dict[str, Any]], documents: Iterable[Document]) -> None:
+        """`add`, from the `total_uses` of each part of a corpus. Only its first `documents` are read."""
+        for uses in totals:
+            _add_uses(self._uses, {key: _Uses(**each) for key, each in uses.items()})
+        for document in takewhile(lambda _: self._wanted > 0, documents):
+            self._sample_from(document)
+        self._settle()
+
+    def _sample_from(self, document: Document) -> None:
+        for number, text in enumerate(document.paragraphs if self._wanted > 0 else ()):
+            if self._wanted > 0 and (number % 8 == 7 or self._wanted > _BACKGROUND * 0.9):
+                self._sample(Paragraph(text))
+
+    def _settle(self) -> None:
         if not self.gazetteer.is_cased:
             self._find_common_nouns()
         self._drop_ambiguous()

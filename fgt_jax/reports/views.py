@@ -9,6 +9,7 @@ from fgt_jax.corpus import Record
 from fgt_jax.corpus.records import units_of
 from fgt_jax.errors import FgtError
 from fgt_jax.reports.markup import Html, html
+from fgt_jax.taxonomy import Taxonomy
 
 if TYPE_CHECKING:
     from fgt_jax.inference.explaining import Explanation
@@ -44,8 +45,8 @@ def _mark(text: str, mention: Record) -> Html:
     return html(t'<mark style="{style}; {box}" title="{_verdict(mention)}">{text}{tag}</mark>')
 
 
-def format_record(record: Record, *, colour: bool) -> str:
-    """Each paragraph, then a line for each of its mentions."""
+def format_record(record: Record, *, colour: bool, tree: Taxonomy | None = None) -> str:
+    """Each paragraph, then a line for each of its mentions. With their `tree`, all of a mention's paths show."""
 
     def paint(text: str, mention: Record) -> str:
         return f"\x1b[1;38;5;{_COLOURS[_shade(mention)]}m{text}\x1b[0m" if colour else text
@@ -67,7 +68,7 @@ def format_record(record: Record, *, colour: bool) -> str:
         width = min(max(map(len, names), default=0), 40)
         lines.append("".join(texts).rstrip())
         for name, mention in zip(names, mentions, strict=True):
-            lines.append(f"  {paint(name.ljust(width), mention)}  {_one_line(_verdict(mention))}")
+            lines.append(f"  {paint(name.ljust(width), mention)}  {_one_line(_verdict(mention, tree))}")
         lines.append("")
     return "\n".join(lines)
 
@@ -102,11 +103,15 @@ def _join(units: str | list[str]) -> str:
     return units if isinstance(units, str) else " ".join(units)
 
 
-def _verdict(mention: Record) -> str:
+def _verdict(mention: Record, tree: Taxonomy | None = None) -> str:
     labels, scores = mention.get("labels") or ["(no type)"], mention.get("scores") or []
     others = [each for each in mention.get("alternatives", ()) if each["score"] > 0.005]
     others = [each for each in others if each["label"] != labels[-1]]
-    parts = [labels[-1] + "".join(f" {score:.0%}" for score in scores[-1:])]
+    ends, shares = tree.deepest(labels) if tree else labels[-1:], dict(zip(labels, scores, strict=False))
+    shown = [
+        name + (f" {shares[name]:.0%}" if name in shares else "") for name in labels[::-1] if name in ends
+    ]
+    parts = [" and ".join(shown)]
     return ", or ".join(parts + [f"{each['label']} {each['score']:.0%}" for each in others])
 
 

@@ -1,16 +1,6 @@
-"""Training: the optimizer, the step and the loop."""
+"""Training: the optimizer, the step and the loop. The public names are listed in `__init__.pyi`."""
 
-from fgt_jax.training.loop import train
-from fgt_jax.training.optimizer import RowTransformation, SparseRows, apply_updates, row_adagrad
-from fgt_jax.training.step import Batch, TrainState, train_step
+import lazy_loader
 
-__all__ = [
-    "Batch",
-    "RowTransformation",
-    "SparseRows",
-    "TrainState",
-    "apply_updates",
-    "row_adagrad",
-    "train",
-    "train_step",
-]
+# Lazy, so that a worker that makes features loads no JAX.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -2,10 +2,10 @@
 
 import contextlib
 from collections.abc import Callable, Iterator
-from pathlib import Path
 
 from fgt_jax.errors import FgtError
 from fgt_jax.files import PathLike
+from fgt_jax.folders import locate
 
 Recorder = Callable[[str, float, int], object]  # Takes a curve's name, its value, and the pass.
 
@@ -22,5 +22,5 @@ def record_curves(logdir: PathLike | None) -> Iterator[Recorder]:
             "Training curves need tensorboardX. In the clone, run: pip install '.[plots]'"
         ) from None
     # With `purge_step`, TensorBoard hides the curves of an earlier run in this folder.
-    with SummaryWriter(str(Path(logdir).expanduser().resolve()), purge_step=0) as writer:
+    with SummaryWriter(str(locate(logdir)), purge_step=0) as writer:
         yield writer.add_scalar

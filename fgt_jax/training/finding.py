@@ -18,10 +18,11 @@ from fgt_jax.inference.known_names import GOES_ON, LONGEST, WITH_CAPITAL, WITHOU
 from fgt_jax.inference.scorer import Scorer
 from fgt_jax.model import Finder, Model
 from fgt_jax.taxonomy import Taxonomy
-from fgt_jax.training.examples import Labelled
+from fgt_jax.training.parts import Labelled, LabelSets, Part, number_sets
 
 OWN_TAGGER = {"epochs": 0, "max_epochs": 20, "min_count": 1, "learning_rate": 0.2}
-_MOST_BATCHES = 64  # About five million words.
+_MOST_PARTS = 64  # About five million words.
+_SEARCHED_POINTS = 500_000  # The text in which other names are sought.
 _MOST_GUIDED = 200  # Names for each label set.
 _PRIOR_NAMES = 300  # A text with few other names is taken to have Wikipedia's.
 _TOP_SHARE = 0.4  # The part of a kind's ratio that is its top-level type's.
@@ -32,32 +33,35 @@ class Sample:
     """The training text, kept as it is read. Of a large set that is an even part, unless it is complete."""
 
     def __init__(self, finder: str) -> None:
-        self.batches: list[Labelled] = []
+        self._parts: list[tuple[Part, int]] = []
         self.is_complete, self._is_needed = finder == "own", finder != "none"
         self._seen, self._stride = 0, 1
 
-    def note(self, batch: Labelled) -> Labelled:
-        if self._is_needed and len(batch.corpus.points) and not self._seen % self._stride:
-            self.batches.append(batch)
+    def note(self, part: Part, source: int) -> Part:
+        if self._is_needed and not self._seen % self._stride:
+            self._parts.append((part, source))
         self._seen += 1
-        if len(self.batches) == _MOST_BATCHES and not self.is_complete:
-            self.batches, self._stride = self.batches[::2], 2 * self._stride
-        return batch
+        if len(self._parts) == _MOST_PARTS and not self.is_complete:
+            self._parts, self._stride = self._parts[::2], 2 * self._stride
+        return part
+
+    def batches(self) -> list[Labelled]:
+        return [part.labelled for part, _ in self._parts if len(part.labelled.corpus.points)]
 
     def main_corpora(self) -> Iterator[Corpus]:
         """The first source, with the mentions that have a type."""
-        return (_only(each.corpus, each.labels >= 0) for each in self.batches if each.source == 0)
+        return (_typed(part.labelled) for part, source in self._parts if source == 0)
 
 
 def fit_finder(sample: Sample, start: Model | None, taxonomy: Taxonomy) -> Finder | None:
     """The bundled tagger and typer, fitted to the sample. A start whose types stay keeps its names."""
-    if not sample.batches:
+    if not (batches := sample.batches()):
         return None
     bundled = bundled_model()
     assert bundled.finder
     guide = replace(bundled, finder=None)
     earlier = start.finder if start and taxonomy.index.keys() >= set(start.taxonomy.names) else None
-    wanted, names = _wanted_kinds(sample.batches, bundled), _known_names(sample.batches)
+    wanted, names = _wanted_kinds(batches, bundled), _known_names(batches)
     if not earlier:
         return Finder(bundled.finder.tagger, guide, wanted, names)
     wanted = np.maximum(wanted, _MOST_SAY if earlier.wanted is None else earlier.wanted)
@@ -75,8 +79,7 @@ def _wanted_kinds(batches: Sequence[Labelled], bundled: Model) -> np.ndarray:
     if not len(shares):
         return np.zeros(len(tree.names), np.float32)
     ours = weights @ shares**2  # The guide's sure answers count most.
-    text = batches[len(batches) // 2]
-    others = guide.shares(_other_names(text, MentionFinder(bundled.finder))).sum(axis=0)
+    others = guide.shares(_other_names(_some_text(batches), MentionFinder(bundled.finder))).sum(axis=0)
     usual = json.loads((BUNDLED / "shares.json").read_bytes())
     others += (others.sum() + _PRIOR_NAMES) * np.array([usual[name] for name in tree.names]) + 0.01
 
@@ -88,17 +91,20 @@ def _wanted_kinds(batches: Sequence[Labelled], bundled: Model) -> np.ndarray:
 
 def _distinct_mentions(batches: Sequence[Labelled], guide: Scorer) -> tuple[np.ndarray, np.ndarray]:
     """The guide's shares for a sample of each label set's names, and weights that favour the small sets."""
-    labels = np.concatenate([each.labels for each in batches]).astype(np.int64)
+    sets = LabelSets()
+    labels = np.concatenate(
+        [number_sets(each.label_sets, sets)[each.labels] for each in batches], dtype=np.int64
+    )
     corpora = [each.corpus for each in batches]
     names = np.concatenate(
         [SliceHasher(each.points)(each.mention_starts, each.mention_ends) for each in corpora]
     )
     distinct = np.unique(labels << 32 | scramble(names), return_index=True)[1]
     distinct = distinct[labels[distinct] >= 0]
-    _, firsts, sets, sizes = np.unique(labels[distinct], True, True, True)
-    is_drawn = np.arange(len(distinct)) - firsts[sets] < _MOST_GUIDED
+    _, firsts, groups, sizes = np.unique(labels[distinct], True, True, True)
+    is_drawn = np.arange(len(distinct)) - firsts[groups] < _MOST_GUIDED
     weights = np.zeros(len(labels))
-    weights[distinct[is_drawn]] = (np.sqrt(sizes) / np.minimum(sizes, _MOST_GUIDED))[sets[is_drawn]]
+    weights[distinct[is_drawn]] = (np.sqrt(sizes) / np.minimum(sizes, _MOST_GUIDED))[groups[is_drawn]]
     parts = np.split(weights > 0, np.cumsum([len(each.labels) for each in batches])[:-1])
     return np.concatenate(list(map(guide.shares, map(_only, corpora, parts, strict=True)))), weights[
         weights > 0
@@ -109,9 +115,21 @@ def _only(corpus: Corpus, is_kept: np.ndarray) -> Corpus:
     return corpus.with_mentions(corpus.mention_starts[is_kept], corpus.mention_ends[is_kept])
 
 
-def _other_names(batch: Labelled, finder: MentionFinder) -> Corpus:
-    """The names in the text that touch no mention with a type."""
-    marked, none = _only(batch.corpus, batch.labels >= 0), np.zeros(0, np.intp)
+def _typed(batch: Labelled) -> Corpus:
+    return _only(batch.corpus, batch.labels >= 0)
+
+
+def _some_text(batches: Sequence[Labelled]) -> Corpus:
+    """The records in the middle, however the text was cut into batches."""
+    corpus = Corpus.joined(list(map(_typed, batches)))
+    starts = corpus.record_starts
+    first = starts.searchsorted(max(starts[-1] - _SEARCHED_POINTS, 0) // 2, "right") - 1
+    return corpus.records(first, min(starts.searchsorted(starts[first] + _SEARCHED_POINTS), len(starts) - 1))
+
+
+def _other_names(marked: Corpus, finder: MentionFinder) -> Corpus:
+    """The names in the text that touch none of its mentions."""
+    none = np.zeros(0, np.intp)
     found = finder.find(marked.with_mentions(none, none))
     opened = np.sort(marked.mention_starts).searchsorted(found.mention_ends)
     return _only(found, opened == np.sort(marked.mention_ends).searchsorted(found.mention_starts, "right"))
@@ -119,7 +137,7 @@ def _other_names(batch: Labelled, finder: MentionFinder) -> Corpus:
 
 def _known_names(batches: Sequence[Labelled]) -> WordTable:
     """The mentions' words, where at least half of their uses in that case are marked."""
-    corpora, beginnings, marks = [_only(each.corpus, each.labels >= 0) for each in batches], [], []
+    corpora, beginnings, marks = list(map(_typed, batches)), [], []
     for tokens in map(Tokens, corpora):
         hasher, lengths = SliceHasher(tokens.word), tokens.stop - tokens.first
         for length in range(1, LONGEST):

@@ -1,5 +1,6 @@
 """A pass that moves the encoder too: a batch is a few rows of text, with all the mentions in them."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
@@ -8,48 +9,44 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import optax
-from ml_collections import ConfigDict
+from jax.sharding import Mesh
 from tqdm.auto import tqdm
 
+from fgt_jax import core
 from fgt_jax.applying import score_batch
-from fgt_jax.compiling import exact_jit
 from fgt_jax.encoder import Encoder, Shape, pieces
 from fgt_jax.encoder.bert import Weights
 from fgt_jax.encoder.encoding import mention_vectors
-from fgt_jax.training.passes import Window, draw_noise, drop_features
+from fgt_jax.training import devices
 from fgt_jax.training.problem import Problem
-from fgt_jax.training.step import Batch, Loss, TrainState, train_step
+from fgt_jax.training.step import Batch, Loss, TrainState, gather, own_share, train_step
+from fgt_jax.training.windows import Window, drop_features
 
 _WARMUP = 0.06  # The share of a run in which the rate rises. Then it falls to 0.
 _ADAM = optax.chain(optax.clip_by_global_norm(1.0), optax.scale_by_adam(b2=0.99))
 
 
-class _Moving(NamedTuple):
-    weights: Weights
+class _State(NamedTuple):
+    sparse: TrainState
+    weights: Weights  # Those that move.
     adam: optax.OptState
 
 
 class FineTuning:
-    """Takes the place of `Passes`, for a run of `epochs` passes. It keeps the encoder's state itself."""
+    """Takes the place of `Passes`, for a run of `epochs` passes."""
 
     def __init__(
-        self,
-        config: ConfigDict,
-        loss: Loss,
-        problem: Problem,
-        optimizer: optax.GradientTransformation,
-        random: np.random.Generator,
-        epochs: int,
+        self, problem: Problem, loss: Loss, optimizer: optax.GradientTransformation, mesh: Mesh, epochs: int
     ) -> None:
-        assert problem.extractor.encoder and problem.mentions
-        self._first, self._mentions = problem.extractor.encoder, problem.mentions
-        self._problem, self._config, self._random = problem, config.encoder, random
-        self._epochs, self._done = epochs, 0
-        shape, self._fixed = self._first.shape, dict(jax.device_put(self._first.weights))
+        assert problem.extractor.encoder
+        self._first, self._problem, self._epochs = problem.extractor.encoder, problem, epochs
+        shape, config = self._first.shape, problem.config
         # The pieces' own vectors stay: moving the few that a run sees would part them from the rest.
-        layers = [f"layer_{n}" for n in range(shape.num_hidden_layers)][-config.encoder.layers :]
-        weights = {name: jax.tree.map(jnp.copy, self._fixed.pop(name)) for name in layers}
-        self._moving = _Moving(weights, jax.jit(_ADAM.init)(weights))
+        self._layers = [f"layer_{n}" for n in range(shape.num_hidden_layers)][-config.encoder.layers :]
+        fixed = {name: each for name, each in self._first.weights.items() if name not in self._layers}
+        self._fixed, self._mesh = devices.place(fixed, mesh), mesh
+        rows = max(config.encoder.batch_pieces // self._first.window, 1)
+        self._height = rows + -rows % mesh.size
         step = partial(
             _step,
             shape=shape,
@@ -58,50 +55,56 @@ class FineTuning:
             loss=loss,
             optimizer=optimizer,
         )
-        self._step = exact_jit(step, donate_argnums=(0, 1))
-
-    @property
-    def encoder(self) -> Encoder:
-        return replace(self._first, weights=self._fixed | self._moving.weights)
+        self._step = devices.compile_on(mesh, step, (devices.WHOLE,) * 8, donate_argnums=0)
 
     def __call__(
-        self, state: TrainState, kernel: None, numbers: list[int], title: str
-    ) -> tuple[TrainState, float]:
-        """One pass. Returns the new state, which consumes the old, and the summed loss."""
-        random, length, total = self._random, self._first.window, 0.0
-        lots = random.random(len(self._mentions.spans), np.float32)
-        drawn = np.array(numbers, np.intp)[(lots < self._mentions.chances[:, 0])[numbers]]
-        spans, height = self._mentions.spans[drawn], max(self._config.batch_pieces // length, 1)
-        blocks = list(pieces.in_blocks(spans, pieces.pack(spans, length, random), length, height))
-        loss = np.float32(0)
-        for step, (rows, places) in enumerate(tqdm(blocks, title, disable=None, delay=1, leave=False)):
-            progress = (self._done + (step + 0.5) / len(blocks)) / self._epochs
-            rate = self._config.learning_rate * np.interp(progress, [0, _WARMUP, 1], [0, 1, 0])
-            mentions = np.where(places >= 0, drawn[places], -1)
-            window, is_alone = (
-                self._mentions.window(mentions),
-                random.random(len(places)) < self._config.alone,
+        self, state: _State, kernel: None, epoch: int, done: int, *, held_out: bool
+    ) -> Iterator[tuple[_State, jax.Array]]:
+        """The rest of a pass. After each step, the new state, which consumes the old, and its loss."""
+        problem, length, config = self._problem, self._first.window, self._problem.config
+        random, mentions = np.random.default_rng([config.seed, epoch]), problem.mentions
+        numbers, lots = (
+            problem.held_out if held_out else problem.training,
+            random.random(len(mentions.chances)),
+        )
+        drawn = numbers[(lots < mentions.chances[:, 0])[numbers]]
+        spans = mentions.examples.spans[drawn]
+        blocks = list(pieces.in_blocks(spans, pieces.pack(spans, length, random), length, self._height))
+        title = "The held-out slice" if held_out else f"Pass {epoch} of {self._epochs}"
+        bar = tqdm(blocks[done:], title, len(blocks), initial=done, disable=None, delay=1, leave=False)
+        for step, (text, places) in enumerate(bar, done + 1):
+            progress = (epoch - 1 + (step - 0.5) / len(blocks)) / self._epochs
+            rate = config.encoder.learning_rate * np.interp(progress, [0, _WARMUP, 1], [0, 1, 0])
+            random, its = (
+                np.random.default_rng([config.seed, epoch, step]),
+                np.where(places >= 0, drawn[places], -1),
             )
-            chance = draw_noise(window, random), lots[mentions], is_alone
-            total += float(loss)  # Waits for the step before, so that the bar tells the truth.
-            state, self._moving, loss = self._step(
-                state, self._moving, self._fixed, rate, rows, window, *chance
-            )
-        self._done += 1
-        if self._problem.tuner and self._done <= self._epochs:
-            encoder = self.encoder
-            self._problem.tuner.use_vectors(encoder.encode(self._problem.dev_spans, encoder.weights))
-        return state, total + float(loss)
+            dice, is_alone = random.integers(2**32, size=len(its), dtype=np.uint32), random.random(len(its))
+            chance = dice, lots[its], is_alone < config.encoder.alone
+            state, loss = self._step(state, self._fixed, rate, text, mentions.window(its), *chance)
+            yield state, loss
+
+    def first_state(self, sparse: TrainState) -> _State:
+        weights = jax.tree.map(jnp.array, {name: self._first.weights[name] for name in self._layers})
+        return _State(sparse, weights, jax.jit(_ADAM.init)(weights))
+
+    def params(self, state: _State) -> core.Params:
+        return devices.local(state.sparse.params)
+
+    def encoder(self, state: _State) -> Encoder:
+        return replace(self._first, weights=devices.local(self._fixed | state.weights))
+
+    def final_kernel(self, state: _State, kernel: None, *, held_out: bool) -> None:
+        return None
 
 
 def _step(
-    state: TrainState,
-    moving: _Moving,
+    state: _State,
     fixed: Weights,
     rate: jax.Array,
     text: pieces.Rows,
     window: Window,
-    noise: jax.Array,
+    dice: jax.Array,
     lots: jax.Array,
     is_alone: jax.Array,
     *,
@@ -110,19 +113,22 @@ def _step(
     dropout: float,
     loss: Loss,
     optimizer: optax.GradientTransformation,
-) -> tuple[TrainState, _Moving, jax.Array]:
-    rows, values = (each.T for each in drop_features(window, noise, lots, is_name, dropout))
+    axis_name: str | None,
+) -> tuple[_State, jax.Array]:
+    rows, values = (each.T for each in drop_features(window, dice, lots, is_name, dropout))
     # Sparse features soon learn the training set by heart, and would leave the encoder nothing to learn.
     scales, sparse = values[:, : shape.hidden_size], values[:, shape.hidden_size :] * ~is_alone[:, None]
 
     def total(vectors: jax.Array) -> tuple[jax.Array, Any]:
         batch = Batch(rows, jnp.hstack([scales * vectors, sparse]), window.targets)
-        scores = score_batch(state.params, None, batch.rows, batch.values)
+        scores = score_batch(state.sparse.params, None, batch.rows, batch.values)
         return jax.vmap(loss)(scores, batch.positives).sum(), batch
 
-    vectors, backward = jax.vjp(lambda weights: mention_vectors(fixed | weights, text, shape), moving.weights)
-    by_vector, batch = jax.grad(total, has_aux=True)(vectors)
-    steps, adam = _ADAM.update(backward(by_vector)[0], moving.adam)
-    weights = jax.tree.map(lambda weight, step: weight - rate * step, moving.weights, steps)
-    state, value = train_step(state, batch, optimizer=optimizer, loss=loss)
-    return state, _Moving(weights, adam), value
+    text = own_share(text, axis_name)
+    vectors, backward = jax.vjp(lambda weights: mention_vectors(fixed | weights, text, shape), state.weights)
+    by_vector, batch = jax.grad(total, has_aux=True)(gather(vectors, axis_name))
+    (gradients,) = backward(own_share(by_vector, axis_name))
+    steps, adam = _ADAM.update(jax.lax.psum(gradients, axis_name) if axis_name else gradients, state.adam)
+    weights = jax.tree.map(lambda weight, step: weight - rate * step, state.weights, steps)
+    sparse, value = train_step(state.sparse, batch, optimizer=optimizer, loss=loss)
+    return _State(sparse, weights, adam), value

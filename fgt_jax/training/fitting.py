@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import chain, repeat
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,8 @@ import numpy as np
 from ml_collections import ConfigDict
 from tqdm.auto import tqdm
 
+from fgt_jax.caching import Cache
+from fgt_jax.corpus import Data
 from fgt_jax.features import Extractor
 from fgt_jax.features.class_words import ClassWord, fit_class_words
 from fgt_jax.features.clusters import read_clusters
@@ -20,8 +23,10 @@ from fgt_jax.features.tables import WordTable
 from fgt_jax.features.tagging import fit_casing
 from fgt_jax.features.tokens import Tokens
 from fgt_jax.model import Model
+from fgt_jax.parallel import JOB_BYTES
 from fgt_jax.taxonomy import Taxonomy
-from fgt_jax.training.examples import Examples, Labelled, LabelSets, extract, read_labelled
+from fgt_jax.training.examples import Examples, no_types
+from fgt_jax.training.parts import Labelled, LabelSets, Part, number_sets, read_parts
 from fgt_jax.training.sources import Sources, name_records
 from fgt_jax.training.vectors import PieceVectors
 
@@ -32,13 +37,15 @@ def fit_extractor(
     sources: Sources,
     taxonomy: Taxonomy,
     config: ConfigDict,
+    cache: Cache,
     start: Model | None = None,
     vectors: PieceVectors | None = None,
-    note: Callable[[Labelled], Labelled] = lambda batch: batch,
-) -> tuple[Extractor, Examples, LabelSets]:
+    note: Callable[[Part, int], Part] = lambda part, _: part,
+    workers: int | None = 1,
+) -> tuple[Extractor, Examples]:
     """The extractor for new text, and the training examples. No example's features see its own label.
 
-    Each batch of the sources passes through `note`.
+    Each part of the sources passes through `note`, with its source's number.
     """
     own = {name: group for name, group in config.features.items() if callable(group)}
     groups = {name: weight for name, weight in config.features.items() if weight and name not in own}
@@ -56,17 +63,26 @@ def fit_extractor(
         tables["pieces"] = vectors.table
     parser = config.parser if "parser" in needed else ""
 
-    batches: Iterable[Labelled] = _read(sources, label_sets, taxonomy, config, note)
+    read = partial(read_parts, with_shares=config.loss == "maxent", size=_part_size(config))
+    parts: list[Iterable[Part]] = [map(note, read(data), repeat(n)) for n, (data, _) in enumerate(sources)]
+    batches: list[Labelled] = []
     out_of_fold: dict[str, WordTable] = {}
     class_words: list[ClassWord] = []
     if needed & {"themes", "casing", "relativity", "class_words"}:
-        batches = tqdm(list(batches), "Features", unit=" batches", disable=None, delay=1, leave=False)
+        parts = [list(each) for each in parts]
+        bar = tqdm(list(chain(*parts)), "Reading", unit=" parts", disable=None, delay=1, leave=False)
+        batches = [part.labelled for part in bar]
+        if not any(each.label_sets for each in batches):
+            raise no_types("training")
+    labels = [number_sets(each.label_sets, label_sets)[each.labels] for each in batches]
 
     def with_classes() -> Iterator[tuple[Tokens, np.ndarray]]:
         classes = [taxonomy.closure(names) for names in label_sets]
         first = {types: number for number, types in enumerate(classes)}  # Labels may leave ancestors out.
         same = np.array([*map(first.__getitem__, classes), -1])
-        return ((Tokens(each.corpus, parser, folds=each.folds), same[each.labels]) for each in batches)
+        bar = tqdm(batches, "Features", unit=" parts", disable=None, delay=1, leave=False)
+        for each, numbers in zip(bar, labels, strict=True):
+            yield Tokens(each.corpus, parser, folds=each.folds), same[numbers]
 
     if "themes" in needed:
         tables["themes"] = fit_themes(Tokens(each.corpus) for each in batches)
@@ -88,24 +104,30 @@ def fit_extractor(
         encoder,
         config.encoder.weight,
     )
-    return (
-        extractor,
-        extract(batches, replace(extractor, tables=tables | out_of_fold), config, is_training=True),
-        label_sets,
+    examples = Examples(
+        replace(extractor, tables=tables | out_of_fold),
+        cache,
+        is_training=True,
+        is_tuned=bool(config.encoder.learning_rate),
+        workers=workers,
     )
-
-
-def _read(
-    sources: Sources, label_sets: LabelSets, taxonomy: Taxonomy, config: ConfigDict, note: Callable
-) -> Iterator[Labelled]:
-    read = partial(read_labelled, label_sets=label_sets, with_shares=config.loss == "maxent")
-    for number, (data, _) in enumerate(sources):
-        yield from map(note, read(data, role="further training" if number else "training", source=number))
+    for number, its_parts in enumerate(parts):
+        examples.add(its_parts, "further training" if number else "training")
     if config.type_names:
-        tree = taxonomy.including(name for names in label_sets for name in names)
-        yield from read(
-            name_records(sorted(tree.deepest(tree.names)), tree), role="name", source=len(sources)
-        )
+        tree = taxonomy.including(name for names in examples.label_sets for name in names)
+        examples.add(read(name_records(sorted(tree.deepest(tree.names)), tree)), "name")
+    return extractor, examples
+
+
+def read_dev(dev: Data, extractor: Extractor, config: ConfigDict, cache: Cache) -> Examples:
+    examples = Examples(extractor, cache, is_training=False, is_tuned=bool(config.encoder.learning_rate))
+    examples.add(read_parts(dev, size=_part_size(config)), "dev")
+    return examples
+
+
+def _part_size(config: ConfigDict) -> int:
+    """A part is what a kill can lose, and an encoder is slow."""
+    return JOB_BYTES // 4 if config.encoder.name else JOB_BYTES
 
 
 def _encoder(config: ConfigDict, start: Model | None) -> Any:

@@ -4,16 +4,15 @@ from collections.abc import Callable
 from functools import partial
 
 import jax
-import jax.numpy as jnp
 import numpy as np
 from ml_collections import ConfigDict
 
 from fgt_jax import core
 from fgt_jax.compiling import exact_jit
-from fgt_jax.training.passes import Window
+from fgt_jax.training.windows import Window
 
 _COUNT_POWER = 0.25  # At 0 rare features crowd the lists, and at 0.5 common ones that say little.
-_MOST_CLUSTERED = 200_000
+MOST_CLUSTERED = 200_000
 
 
 def feature_kernel(config: ConfigDict, counts: np.ndarray) -> Callable[[core.Params], core.Kernel]:
@@ -34,8 +33,10 @@ def feature_kernel(config: ConfigDict, counts: np.ndarray) -> Callable[[core.Par
 
 
 def mention_kernel(config: ConfigDict, params: core.Params, windows: list[Window]) -> core.Affinity:
-    windows = windows[: 1 + _MOST_CLUSTERED // len(windows[0].chances)]
-    columns = map(jnp.concatenate, zip(*(_embedded(params.features, each) for each in windows), strict=True))
+    parts = zip(*(_embedded(params.features, each) for each in windows), strict=True)
+    embeddings, positives, weights = map(np.concatenate, parts)
+    order = np.random.default_rng(0).permutation(np.flatnonzero(positives[:, 0] >= 0))  # The first are seeds.
+    columns = embeddings[order], positives[order], weights[order]
     settings = {key: config[key] for key in ("centres", "sharpness", "floor")}
     return exact_jit(partial(core.make_affinity, types=len(params.types), **settings))(*columns)
 

@@ -3,52 +3,51 @@
 import logging
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import numpy as np
 from ml_collections import ConfigDict
 
+from fgt_jax.caching import Cache
+from fgt_jax.config import load_config
 from fgt_jax.corpus import Data
+from fgt_jax.digests import digest
 from fgt_jax.errors import FgtError
 from fgt_jax.features import Extractor
 from fgt_jax.features.groups import SPELLING
 from fgt_jax.features.hashing import scramble
 from fgt_jax.model import Model, column_paths, row_table
 from fgt_jax.taxonomy import Taxonomy
-from fgt_jax.training.examples import (
-    Examples,
-    Labelled,
-    LabelSets,
-    extract,
-    positive_columns,
-    read_labelled,
-)
-from fgt_jax.training.fitting import fit_extractor
-from fgt_jax.training.passes import Mentions
+from fgt_jax.training.devices import default_batch_size
+from fgt_jax.training.examples import Examples
+from fgt_jax.training.fitting import fit_extractor, read_dev
+from fgt_jax.training.parts import Part
+from fgt_jax.training.sampling import default_negatives
 from fgt_jax.training.sources import Sources
 from fgt_jax.training.step import Batch
-from fgt_jax.training.targets import find_columns, make_targets
+from fgt_jax.training.targets import Columns, find_columns, positive_columns, target_maker
 from fgt_jax.training.tuning import Tuner
 from fgt_jax.training.vectors import MOST_MENTIONS, PieceVectors
+from fgt_jax.training.windows import Mentions
 
 logger = logging.getLogger(__name__)
 
 # A smaller slice tunes worse than the defaults do; a larger one tunes no better.
 _FEWEST_HELD_OUT, _MOST_HELD_OUT = 50, 5000
+_LEAST_SEVERAL = 0.01  # Fewer mentions than this with several paths are taken for slips.
 
 
 @dataclass(frozen=True)
 class Problem:
-    training: list[Any]  # `Window`s. A tuned encoder makes its own each pass, so then numbers of `mentions`.
-    held_out: list[Any]
-    count: int  # The mentions in `training`.
-    mentions: Mentions | None
-    dev_spans: np.ndarray
+    config: ConfigDict  # With nothing left at "auto".
+    mentions: Mentions
+    training: np.ndarray  # The numbers of mentions, rising.
+    held_out: np.ndarray
     is_name: np.ndarray  # [slots]: those that `name_dropout` hides.
     tuner: Tuner | None
     extractor: Extractor
     buckets: np.ndarray  # The hashed id of each feature row, from row 1.
+    rows: np.ndarray  # The `row_table`.
     counts: np.ndarray  # How often each row occurs, from row 0.
     taxonomy: Taxonomy
     stops: tuple[str, ...]
@@ -56,6 +55,7 @@ class Problem:
     unknown: np.ndarray
     from_vectors: Callable[[np.ndarray], np.ndarray] | None  # The first feature table, from the types'.
     has_candidates: bool  # Whether any mention has several paths.
+    facts: Callable[[], dict[str, Any]]  # Digests of all this, by the names that a user knows.
 
 
 def make_problem(
@@ -64,78 +64,86 @@ def make_problem(
     taxonomy: Taxonomy,
     config: ConfigDict,
     start: Model | None,
-    note: Callable[[Labelled], Labelled],
+    cache: Cache,
+    note: Callable[[Part, int], Part],
+    workers: int | None,
 ) -> Problem:
     vectors = _new_vectors(config, start)
-    extractor, examples, label_sets = fit_extractor(sources, taxonomy, config, start, vectors, note)
-    taxonomy, stops, unknown = columns = find_columns(examples, label_sets, taxonomy, config, start)
-    paths = column_paths(taxonomy, stops)
+    extractor, examples = fit_extractor(sources, taxonomy, config, cache, start, vectors, note, workers)
+    judge = examples if dev is None else read_dev(dev, extractor, config, cache)
+    is_several = np.array(
+        [len(names) > 1 and len(taxonomy.deepest(names)) > 1 for names in examples.label_sets]
+    )
+    config = _resolved(config, examples, is_several)
+    columns = find_columns(examples, taxonomy, config, start)
+    paths = column_paths(columns.taxonomy, columns.stops)
+    config.negatives = default_negatives(config, len(paths), columns.unknown.any())
+
     vector_ids = vectors.ids(extractor) if vectors else np.zeros(0, int)
     given = np.append(start.buckets if start else [], vector_ids).astype(np.intp)
-    buckets, counts = _feature_rows(examples.ids, extractor, given, config.min_count)
-    rows = row_table(buckets, extractor)
-
-    def as_batch(examples: Examples, label_sets: LabelSets) -> Batch:
-        positives = positive_columns(label_sets, taxonomy, stops)
-        return Batch(rows[examples.ids], examples.values, positives[examples.labels])
-
-    data = Batch(rows[examples.ids], examples.values, make_targets(examples, label_sets, columns))
-    data.values[data.rows == 0] = 0  # Row 0 serves every feature that is left out, so it must never move.
-    chances = _chances(examples, config)
-    random, is_name = np.random.default_rng(config.seed), np.zeros(data.rows.shape[1], bool)
+    buckets, counts = _feature_rows(examples.counts, given, config.min_count)
+    rows, is_name = row_table(buckets, extractor), np.zeros(examples.slots, bool)
     is_name[[slot for slot, group in enumerate(extractor.slot_groups()) if group in SPELLING]] = True
-    main = examples.texts[examples.sources == 0]
-    training, held_out = _split(main, config.holdout if dev is None else 0, config.seed)
-    if dev is None:
-        judged, dev_sets = examples, label_sets
-    else:
-        dev_sets = LabelSets()
-        judged = extract(read_labelled(dev, dev_sets, "dev"), extractor, config, is_training=False)
-    # Another source may hold the very texts that judge the run.
-    repeats = np.isin(examples.texts[len(main) :], main[held_out] if dev is None else judged.texts)
-    training = np.append(training, len(main) + np.flatnonzero(~repeats))
-    training, shuffled = map(random.permutation, (training, held_out))
     logger.info(
-        "%d mentions, %d types, %d distinct features", len(data.rows), len(taxonomy.names), len(buckets)
+        "%d mentions, %d types, %d distinct features",
+        len(examples),
+        len(columns.taxonomy.names),
+        len(buckets),
     )
+
+    training, held_out = _split(examples, judge.texts if dev is not None else None, config)
+    chances, random = _chances(examples, config), np.random.default_rng(config.seed)
+    judged, is_hidden = np.arange(len(judge)), np.zeros(len(judge), bool)
     if dev is None:
         # The slice is judged as a pass would see it, lest names learnt by heart end the run early.
         is_judged, is_hidden = (random.random(len(held_out))[:, None] < chances[held_out]).T
-        judged = Examples(*(column[held_out[is_judged]] for column in examples))
-        judged.values[np.ix_(is_hidden[is_judged], is_name)] = 0
+        judged, is_hidden = held_out[is_judged], is_hidden[is_judged]
     tuner = None
-    if len(judged.labels):
-        sizes = np.array([len(taxonomy.with_ancestors(names)) for names in dev_sets])
-        gold_count = int(sizes[judged.labels].sum())
-        tuner = Tuner(as_batch(judged, dev_sets), gold_count, paths, len(taxonomy.names), config)
+    if len(judged):
+        batch = _batch(judge, judged, rows, columns)
+        batch.values[np.ix_(is_hidden, is_name[: judge.slots])] = 0
+        spans = judge.spans[judged] if len(judge.spans) else None
+        tuner = Tuner(batch, _gold_count(judge, judged, columns.taxonomy), spans, columns, config)
     else:
         logger.info("No dev data, and none held out: δ keeps its default")
 
-    weights = np.array([*(weight for _, weight in sources), 1], np.float32)  # Last come the types' names.
-    chances *= (weights / weights.max())[examples.sources, None]
-    from_vectors = None
-    if vectors:
-        sample = as_batch(Examples(*(column[training[:MOST_MENTIONS]] for column in examples)), label_sets)
-        from_vectors = partial(vectors.fit, rows[vector_ids], len(counts), sample)
-    mentions, is_tuned = Mentions(data, chances, examples.spans, counts, config), config.encoder.learning_rate
+    weights = [*(weight for _, weight in sources), 1]  # Last come the types' names.
+    for part, weight in zip(np.split(chances, examples.source_ends[:-1]), weights, strict=False):
+        part *= weight / max(weights)
+
+    def from_vectors(types: np.ndarray) -> np.ndarray:
+        assert vectors
+        drawn = np.sort(random.choice(training, min(len(training), MOST_MENTIONS), replace=False))
+        return vectors.fit(rows[vector_ids], len(counts), _batch(examples, drawn, rows, columns), types)
+
+    def facts() -> dict[str, Any]:
+        return {
+            "the training data": digest(examples.digest(), weights),
+            "the dev data": None if dev is None else judge.digest(),
+            "the type tree": digest(columns.taxonomy),
+            "the encoder": extractor.encoder and digest(extractor.encoder.weights),
+        }
+
     return Problem(
-        training=list(training) if is_tuned else mentions.windows(training),
-        held_out=list(shuffled) if is_tuned else mentions.windows(shuffled),
-        count=len(training),
-        mentions=mentions if is_tuned else None,
-        dev_spans=judged.spans,
-        is_name=is_name,
-        tuner=tuner,
-        extractor=extractor,
-        buckets=buckets,
-        counts=counts,
-        taxonomy=taxonomy,
-        stops=stops,
-        paths=paths,
-        unknown=unknown,
-        from_vectors=from_vectors,
-        has_candidates=any(len(taxonomy.deepest(names)) > 1 for names in label_sets),
+        *(config, Mentions(examples, rows, counts, target_maker(examples, columns), chances, config)),
+        *(training, held_out, is_name, tuner, extractor, buckets, rows, counts),
+        *(columns.taxonomy, columns.stops, paths, columns.unknown, from_vectors if vectors else None),
+        *(bool(is_several.any()), facts),
     )
+
+
+def _resolved(given: ConfigDict, examples: Examples, is_several: np.ndarray) -> ConfigDict:
+    """The paths of an entity are only candidates for each of its mentions. Others are all meant."""
+    config, main = load_config(given), slice(examples.source_ends[0])
+    has_several = (
+        is_several[examples.labels[main]] & (examples.entities[main] == 0)
+    ).mean() >= _LEAST_SEVERAL
+    if config.candidates == "auto":
+        config.candidates = "all" if has_several and config.decoder in ("auto", "several_paths") else "best"
+    if config.decoder == "auto":
+        config.decoder = "several_paths" if has_several and config.candidates == "all" else "best_path"
+    config.batch_size = config.batch_size or default_batch_size(len(examples))
+    return config
 
 
 def _new_vectors(config: ConfigDict, start: Model | None) -> PieceVectors | None:
@@ -145,14 +153,11 @@ def _new_vectors(config: ConfigDict, start: Model | None) -> PieceVectors | None
     return PieceVectors.read(config.vectors) if config.vectors and (lacks_pieces or not is_same) else None
 
 
-def _feature_rows(
-    ids: np.ndarray, extractor: Extractor, given: np.ndarray, min_count: int
-) -> tuple[np.ndarray, np.ndarray]:
+def _feature_rows(by_id: np.ndarray, given: np.ndarray, min_count: int) -> tuple[np.ndarray, np.ndarray]:
     """`Problem.buckets` and `counts`. The `given` ids get a row, however rare they are."""
-    counts = np.zeros(extractor.buckets + 1, np.int64)
-    np.add.at(counts, ids.ravel(), 1)
+    counts = by_id[:-1].copy()
     counts[given] = np.maximum(counts[given], min_count)
-    buckets = np.flatnonzero(counts[:-1] >= min_count).astype(np.int32)
+    buckets = np.flatnonzero(counts >= min_count).astype(np.int32)
     if not len(buckets):
         raise FgtError(
             "No training mention has a feature. Turn on another group, such as config.features.words."
@@ -161,19 +166,37 @@ def _feature_rows(
     return buckets, np.append(1, counts[buckets])
 
 
+def _batch(examples: Examples, numbers: np.ndarray, rows: np.ndarray, columns: Columns) -> Batch:
+    ids, values, *_ = examples.take(numbers)
+    used, places = np.unique(examples.labels[numbers], return_inverse=True)
+    sets = list(examples.label_sets)
+    positives = positive_columns([sets[n] for n in used.tolist()], columns.taxonomy, columns.stops)
+    return Batch(rows[ids], values, positives[places])
+
+
+def _gold_count(examples: Examples, numbers: np.ndarray, taxonomy: Taxonomy) -> int:
+    sets, (used, counts) = list(examples.label_sets), np.unique_counts(examples.labels[numbers])
+    return int(counts @ [len(taxonomy.with_ancestors(sets[n])) for n in used.tolist()])
+
+
 def _chances(examples: Examples, config: ConfigDict) -> np.ndarray:
     """`Window.chances`. A few famous names, learnt by heart, would leave the model nothing to learn."""
-    _, entities, sizes = np.unique(examples.entities, return_inverse=True, return_counts=True)
-    repeats = np.where(examples.entities != 0, sizes[entities], 1).astype(np.float32)
+    repeats, is_named = np.ones(len(examples), np.float32), examples.entities != 0
+    _, entities, sizes = np.unique(examples.entities[is_named], return_inverse=True, return_counts=True)
+    repeats[is_named] = sizes[entities]
     drawn = (
         np.sqrt(np.minimum(config.per_entity / repeats, 1)) if config.per_entity else np.ones_like(repeats)
     )
     return np.column_stack([drawn, drawn * config.name_dropout * (1 - 1 / repeats)])
 
 
-def _split(texts: np.ndarray, share: float, seed: int) -> tuple[np.ndarray, np.ndarray]:
-    """Hold out whole texts, so that copies of a sentence fall on one side."""
-    size = min(int(share * len(texts)), _MOST_HELD_OUT)
+def _split(examples: Examples, dev: np.ndarray | None, config: ConfigDict) -> tuple[np.ndarray, np.ndarray]:
+    """The training part, and the held-out. That is whole texts, so copies of a sentence fall on one side."""
+    main, others = np.split(examples.texts, examples.source_ends[:1])
+    size = min(int(config.holdout * len(main)), _MOST_HELD_OUT) if dev is None else 0
     size = size if size >= _FEWEST_HELD_OUT else 0
-    order = np.argsort(scramble(texts + np.uint32(seed)), kind="stable").astype(np.int32)
-    return order[size:], order[:size]
+    keys = scramble(main + np.uint32(config.seed))
+    is_held_out = keys < np.partition(keys, size)[size]
+    # Another source may hold the very texts that judge the run.
+    is_left_out = np.append(is_held_out, np.isin(others, main[is_held_out] if dev is None else dev))
+    return np.flatnonzero(~is_left_out).astype(np.int32), np.flatnonzero(is_held_out).astype(np.int32)

@@ -35,7 +35,9 @@ def _inherit_config(start: Model, config: Config) -> ConfigDict:
     known, extractor = flatten(default_config()), start.extractor
     stored: dict[str, Any] = {key: value for key, value in flatten(start.config).items() if key in known}
     stored |= flatten(dict.fromkeys(GROUPS, 0.0) | extractor.groups | extractor.own, "features.")
-    settings = load_config(stored | {"decoder": start.decoder}, settings_of(config))
+    if stored.get("decoder") != "auto":
+        stored["decoder"] = start.decoder
+    settings = load_config(stored, settings_of(config))
     needed = {"buckets": extractor.buckets}
     if settings.scorer == "embedding":
         needed["dim"] = start.params.types.shape[1]

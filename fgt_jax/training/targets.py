@@ -1,5 +1,6 @@
 """What a mention is scored against: the run's columns, and the part of them that its source knows."""
 
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 import jax
@@ -8,9 +9,9 @@ import numpy as np
 from ml_collections import ConfigDict
 
 from fgt_jax.core.losses import gold_paths
-from fgt_jax.model import Model
-from fgt_jax.taxonomy import Taxonomy
-from fgt_jax.training.examples import Examples, LabelSets, find_stops, positive_columns
+from fgt_jax.model import BY_PROBABILITY, Model
+from fgt_jax.taxonomy import Taxonomy, pad
+from fgt_jax.training.examples import Examples, Features
 from fgt_jax.training.starting import inherit_tree
 
 
@@ -29,17 +30,11 @@ class Columns(NamedTuple):
     unknown: np.ndarray  # `unknown_columns`
 
 
-def find_columns(
-    examples: Examples, label_sets: LabelSets, taxonomy: Taxonomy, config: ConfigDict, start: Model | None
-) -> Columns:
-    sets, used = list(label_sets), []
-    for source in range(examples.sources[-1] + 1):
-        its = examples.sources == source
-        numbers = np.unique(np.append(examples.labels[its], examples.taught[its])).tolist()
-        used.append({name for number in numbers if number >= 0 for name in sets[number]})
+def find_columns(examples: Examples, taxonomy: Taxonomy, config: ConfigDict, start: Model | None) -> Columns:
+    used = [{name for names in sets for name in names} for sets in examples.used]
     taxonomy = inherit_tree(start, taxonomy, used[0]) if start else taxonomy
     taxonomy = taxonomy.including(set().union(*used))
-    stops = set(find_stops(label_sets, taxonomy))
+    stops = set(find_stops(examples.label_sets, taxonomy))
     if config.type_names:
         # The last source. That a type has a name does not show that another source lacks it.
         used[-1] = set().union(*used[:-1])
@@ -48,22 +43,49 @@ def find_columns(
         # A leaf may have gained a child.
         ends = start.taxonomy.deepest(start.taxonomy.names).union(start.stops)
         stops |= ends & set(taxonomy.parents.values())
-    ordered = tuple(sorted(stops)) if config.decoder == "best_path" or config.loss == "maxent" else ()
+    ordered = tuple(sorted(stops)) if config.decoder in BY_PROBABILITY or config.loss == "maxent" else ()
     return Columns(
         taxonomy, ordered, unknown_columns(list(map(taxonomy.with_ancestors, used)), taxonomy, ordered)
     )
 
 
-def make_targets(examples: Examples, label_sets: LabelSets, columns: Columns) -> Targets:
-    positives = positive_columns(label_sets, columns.taxonomy, columns.stops)
-    targets = Targets(positives[examples.labels], examples.sources if columns.unknown.any() else None)
-    if not examples.shares.any():
-        return targets
-    # A share of a type with children is its stop's, if the teacher knew them all.
-    ends = positives.max(axis=1)[examples.taught]
-    types = np.where(positives < len(columns.taxonomy.names), positives, -1).max(axis=1)[examples.taught]
-    taught = np.where(columns.unknown[examples.sources[:, None], ends], types, ends)
-    return targets._replace(taught=taught, shares=examples.shares)
+def target_maker(examples: Examples, columns: Columns) -> Callable[[np.ndarray, Features], Targets]:
+    """It takes the numbers of mentions, -1 being padding, and their features."""
+    positives = positive_columns(examples.label_sets, columns.taxonomy, columns.stops)
+    ends = positives.max(axis=1)
+    types = np.where(positives < len(columns.taxonomy.names), positives, -1).max(axis=1)
+    has_unknown = columns.unknown.any()
+
+    def make(numbers: np.ndarray, features: Features) -> Targets:
+        sources, labels = examples.sources(numbers), np.where(numbers >= 0, examples.labels[numbers], -1)
+        targets = Targets(positives[labels], sources if has_unknown else None)
+        if not examples.shares:
+            return targets
+        # A share of a type with children is its stop's, if the teacher knew them all.
+        stops = ends[features.taught]
+        taught = np.where(columns.unknown[sources[:, None], stops], types[features.taught], stops)
+        return targets._replace(taught=taught, shares=features.shares)
+
+    return make
+
+
+def find_stops(label_sets: Iterable[tuple[str, ...]], taxonomy: Taxonomy) -> tuple[str, ...]:
+    """The types that have children, and at which some label set ends."""
+    ends = {name for names in label_sets for name in taxonomy.deepest(names)}
+    return tuple(sorted(ends & set(taxonomy.parents.values())))
+
+
+def positive_columns(
+    label_sets: Iterable[tuple[str, ...]], taxonomy: Taxonomy, stops: tuple[str, ...]
+) -> np.ndarray:
+    """`[label sets, positives]`: the labels, their ancestors and their stops. Unknown types are left out."""
+    stop_columns = {name: len(taxonomy.names) + number for number, name in enumerate(stops)}
+    columns = [
+        sorted(taxonomy.index[name] for name in taxonomy.with_ancestors(names) if name in taxonomy.index)
+        + sorted(stop_columns[name] for name in taxonomy.deepest(names) if name in stop_columns)
+        for names in label_sets
+    ]
+    return pad([*columns, [-1]])
 
 
 def unknown_columns(known: list[frozenset[str]], taxonomy: Taxonomy, stops: tuple[str, ...]) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 import math
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -10,17 +10,18 @@ import numpy as np
 from ml_collections import ConfigDict
 
 from fgt_jax import core
-from fgt_jax.applying import decode, score_batch, top_k_evidence
+from fgt_jax.applying import block_size, decode, score_batch, top_k_evidence
 from fgt_jax.compiling import exact_jit
 from fgt_jax.core.losses import gold_paths
-from fgt_jax.model import AnyKernel, Decoder, Decoding
+from fgt_jax.model import BY_PROBABILITY, AnyKernel, Decoder, Decoding, column_paths
 from fgt_jax.training.step import Batch
+from fgt_jax.training.targets import Columns
 
 # For calibrated probabilities the best δ is half the F1 that is reached.
-_DEFAULT_THRESHOLDS: dict[Decoder, float] = {"best_path": 0.4, "top_k_softmax": 0.1}
+_DEFAULT_THRESHOLDS: dict[Decoder, float] = {"best_path": 0.4, "several_paths": 0.15, "top_k_softmax": 0.1}
 _SCALES = 8 ** (np.arange(-6, 10) / 9)
 _THRESHOLDS, _OWN_THRESHOLDS = 200, 20
-_BLOCK = 1024
+_BLOCK, _SCALE_BLOCKS = 1024, 12
 
 
 class Tuned(NamedTuple):
@@ -42,30 +43,29 @@ class Tuner:
     """`gold_count` counts the gold types in `dev`, with ancestors and types that the model lacks."""
 
     def __init__(
-        self, dev: Batch, gold_count: int, paths: np.ndarray, types: int, config: ConfigDict
+        self, dev: Batch, gold_count: int, spans: np.ndarray | None, columns: Columns, config: ConfigDict
     ) -> None:
-        self._dev, self._gold_count, self._decoder, self._default = (
-            dev,
-            gold_count,
-            config.decoder,
-            untuned(config),
-        )
+        self._dev, self._gold_count, self._spans = dev, gold_count, spans
+        self._decoder, self._default = config.decoder, untuned(config)
+        paths, types = column_paths(columns.taxonomy, columns.stops), len(columns.taxonomy.names)
         self._scales = _SCALES[_SCALES >= 1] if config.loss == "warp" else _SCALES
         self._decoding = Decoding(paths, types, self._default.scale, -np.inf)
-        self._blocks = _in_blocks(dev)
+        self._size = block_size(_BLOCK, len(paths))
+        self._blocks = _in_blocks(dev, self._size)
 
-    def use_vectors(self, vectors: np.ndarray) -> None:
-        """Judge with these as the encoder's vectors, from now on."""
-        values = self._dev.values.copy()
+    def use_encoder(self, encoder: Any) -> None:
+        """Judge with its vectors, from now on."""
+        values, vectors = self._dev.values.copy(), encoder.encode(self._spans, encoder.weights)
         values[:, : vectors.shape[1]] *= vectors
-        self._blocks = _in_blocks(self._dev._replace(values=values))
+        self._blocks = _in_blocks(self._dev._replace(values=values), self._size)
 
     def __call__(self, params: core.Params, kernel: AnyKernel, *, calibrate: bool = False) -> Tuned:
         """The best loose micro F1, and its δ. `calibrate` first picks the scale with the best likelihood."""
-        scales = self._scales.tolist() if calibrate else [self._default.scale]
-        results = {scale: self._run(params, kernel, scale=scale) for scale in scales}
-        scale = max(scales, key=lambda scale: results[scale][2].sum())
-        paths, limits, _ = results[scale]
+        scale, stride = self._default.scale, -(-len(self._blocks) // _SCALE_BLOCKS)
+        if calibrate:
+            tried = {each: self._run(params, kernel, stride, scale=each) for each in self._scales.tolist()}
+            scale = max(tried, key=lambda each: tried[each][2].sum())
+        paths, limits, _ = self._run(params, kernel, scale=scale)
 
         default = self._default.threshold
         if callable(
@@ -73,8 +73,8 @@ class Tuner:
         ):  # Nothing is known of it, so each δ is tried: as a probability or a score.
             shares = np.linspace(0, 1, _OWN_THRESHOLDS + 1)
             candidates = np.append(shares, np.quantile(limits, shares) - 1e-3)
-            tried = [self._run(params, kernel, threshold=each)[0] for each in candidates.tolist()]
-            counts = np.array([[each.sum() for each in self._judge(paths)] for paths in tried]).T
+            found = [self._run(params, kernel, threshold=each)[0] for each in candidates.tolist()]
+            counts = np.array([[each.sum() for each in self._judge(paths)] for paths in found]).T
         else:
             correct, predicted = (np.sort(limits[each]) for each in self._judge(paths))
             finite = np.append(predicted[np.isfinite(predicted)], np.float64(default))
@@ -94,16 +94,16 @@ class Tuner:
         """Whether each step of each path is correct, and whether it is there."""
         return (paths[:, :, None] == self._dev.positives[:, None, :]).any(axis=2) & (paths >= 0), paths >= 0
 
-    def _run(self, params: core.Params, kernel: AnyKernel, **changes: float) -> list[np.ndarray]:
-        decoding = self._decoding._replace(**changes)
-        parts = [_decode_fully(params, kernel, decoding, block, self._decoder) for block in self._blocks]
+    def _run(self, params: core.Params, kernel: AnyKernel, stride: int = 1, **changes: float) -> list[np.ndarray]:
+        decoding = jax.device_put(self._decoding._replace(**changes))
+        parts = [_decode_fully(params, kernel, decoding, block, self._decoder) for block in self._blocks[::stride]]
         return [np.concatenate(part)[: len(self._dev.rows)] for part in zip(*parts, strict=True)]
 
 
-def _in_blocks(dev: Batch) -> list[Batch]:
+def _in_blocks(dev: Batch, size: int) -> list[Batch]:
     return [
-        jax.device_put(Batch(*(np.resize(column[start:], (_BLOCK, column.shape[1])) for column in dev)))
-        for start in range(0, len(dev.rows), _BLOCK)
+        jax.device_put(Batch(*(np.resize(column[start : start + size], (size, column.shape[1])) for column in dev)))
+        for start in range(0, len(dev.rows), size)
     ]
 
 
@@ -116,14 +116,16 @@ def _decode_fully(
     def one(scores: jax.Array, positives: jax.Array) -> tuple[jax.Array, jax.Array, jax.Array]:
         path, probabilities = decode(scores, decoding, decoder)
         best, types = jax.lax.top_k(top_k_evidence(scores, decoder), len(path))
-        if decoder == "best_path":
+        if decoder in BY_PROBABILITY:
             limits = probabilities[path].at[0].set(jnp.inf)
         elif callable(decoder):  # Only the range in which δ is sought.
             limits = best
         else:  # A type stays as long as it, or one below it, is a top-k type above δ.
             own = jnp.where(types[None] == path[:, None], best[None], -jnp.inf).max(axis=1)
             limits = jax.lax.cummax(own, reverse=True)
-        is_end = gold_paths(positives, decoding.paths)[1]  # Of several gold paths, any will do.
-        return path, limits, jnp.log((probabilities[positives] * is_end).sum() + 1e-6)
+        ends, is_end = probabilities[positives], gold_paths(positives, decoding.paths)[1]
+        if decoder == "several_paths":
+            return path, limits, (jnp.log(ends + 1e-6) * is_end).sum()
+        return path, limits, jnp.log((ends * is_end).sum() + 1e-6)  # Of several gold paths, any will do.
 
     return jax.vmap(one)(score_batch(params, kernel, batch.rows, batch.values), batch.positives)

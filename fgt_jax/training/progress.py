@@ -1,0 +1,158 @@
+"""Checkpoints of an unfinished run, kept inside the model's folder until the model is."""
+
+import contextlib
+import logging
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterator
+from functools import cache
+from typing import Any
+
+import jax
+import msgspec
+import numpy as np
+
+from fgt_jax import arrays, checkpoint, folders, hosts
+from fgt_jax.digests import digest
+from fgt_jax.errors import FgtError
+from fgt_jax.folders import Place
+
+logger = logging.getLogger(__name__)
+
+_FORMAT = 1
+_LEAST_WAIT = 25  # Saves are at least this many times as far apart as they are long.
+_AFRESH = "To discard its progress and begin anew, pass --restart."
+
+
+class _Note(msgspec.Struct):
+    format: int
+    facts: dict[str, Any]  # What must not change, by the name that a message gives it.
+    position: dict[str, Any]
+    arrays: dict[str, str]  # The checkpoint of each tree.
+
+
+class Progress:
+    """Every process calls this alike, and the first one writes. With no folder, nothing is kept."""
+
+    def __init__(self, model: Place | None, check_claim: Callable[[], None], name: str = "main") -> None:
+        self._model, self._check_claim = model, check_claim
+        self._folder: Place = model and model / checkpoint.PROGRESS
+        self._file: Place = model and self._folder / f"{name}.json"
+        self._written: dict[str, tuple[Any, str]] = {}  # Each tree's version, and its checkpoint.
+        self._facts: Callable[[], dict[str, Any]] = dict
+        self._due = self._seconds = 0.0
+        self._is_terminated = False
+
+    def within(self, name: str) -> Progress:
+        """For a further model that the run trains."""
+        return Progress(self._model, self._check_claim, name)
+
+    def begin(
+        self, facts: Callable[[], dict[str, Any]], seconds: float
+    ) -> tuple[Any, dict[str, list]] | None:
+        """The position and the leaves of each tree, if there is a checkpoint."""
+        self._facts, self._seconds, self._due = cache(facts), seconds, time.monotonic() + seconds
+        text = self._file.read_bytes() if self._file and self._file.exists() else b""
+        if hosts.rank().total > 1:
+            hosts.agree(digest(self._facts()), "their settings")
+            hosts.agree(digest(text), "what they find in the model's folder, which all must see")
+        if not text:
+            return None
+        try:
+            note = msgspec.json.decode(text, type=_Note)
+            self._check(note)
+            trees = {key: arrays.read_arrays(self._folder / name) for key, name in note.arrays.items()}
+        except FgtError:
+            raise
+        except (OSError, KeyError, ValueError) as error:
+            raise FgtError(f"{self._model}: the unfinished run here is damaged. {_AFRESH}") from error
+        return note.position, {key: [tree[str(n)] for n in range(len(tree))] for key, tree in trees.items()}
+
+    @contextlib.contextmanager
+    def saving_on_sigterm(self) -> Iterator[None]:
+        """The signal takes its course after the next save, or at the end."""
+        if not self._file or threading.current_thread() is not threading.main_thread():
+            yield
+            return
+        self._handler = signal.signal(signal.SIGTERM, self._note_signal) or signal.SIG_DFL
+        try:
+            yield
+        finally:
+            signal.signal(signal.SIGTERM, self._handler)
+        if self._is_terminated:
+            signal.raise_signal(signal.SIGTERM)
+
+    def offer(self, position: Any, trees: dict[str, tuple[Any, Any]], settle: Callable[[], None]) -> None:
+        """Save if it is time. `trees` has each one's version, by which an unchanged one is written once.
+
+        `settle` first brings the position up to date.
+        """
+        if not self._file:
+            return
+        is_ending = any(hosts.from_all(self._is_terminated))
+        if not hosts.rank().number and (is_ending or time.monotonic() >= self._due):
+            settle()
+            self._save(position, trees)
+        if is_ending:
+            hosts.from_all(0)
+            logger.info("Stopping, as asked. Run the same command again to resume")
+            signal.signal(signal.SIGTERM, self._handler)
+            signal.raise_signal(signal.SIGTERM)
+            self._is_terminated = False  # The program's own handler lets it go on.
+            signal.signal(signal.SIGTERM, self._note_signal)
+
+    def clear(self) -> None:
+        if self._folder and not hosts.rank().number and self._folder.is_dir():
+            self._check_claim()
+            for note in self._notes():  # First, so that none names what is gone.
+                note.unlink()
+            if self._folder.is_dir():
+                folders.remove(self._folder)
+
+    def _note_signal(self, *_: object) -> None:
+        self._is_terminated = True
+
+    def _notes(self) -> list[Place]:
+        return [each for each in folders.entries(self._folder) if each.suffix == ".json"]
+
+    def _check(self, note: _Note) -> None:
+        if note.format > _FORMAT:
+            raise FgtError(
+                f"{self._model}: the unfinished run here is from a newer release. Upgrade fgt-jax."
+            )
+        now = msgspec.json.decode(msgspec.json.encode(self._facts()))
+        changes = [
+            f"{key} was {old!r}" if key.startswith("config.") else f"{key} has changed"
+            for key, old in note.facts.items()
+            if now.get(key) != old
+        ]
+        if changes:
+            raise FgtError(
+                f"{self._model}: this folder holds an unfinished run that differs: {'; '.join(changes)}. "
+                f"To resume it, run it as it was. {_AFRESH}"
+            )
+
+    def _save(self, position: Any, trees: dict[str, tuple[Any, Any]]) -> None:
+        started = time.monotonic()
+        self._folder.mkdir(exist_ok=True)
+        others = [each for each in self._notes() if not each.name.startswith(".")]
+        with arrays.tidied(self._folder, [self._file, *others], self._check_claim):
+            written = {}
+            for key, (version, tree) in trees.items():
+                if key in self._written and self._written[key][0] == version:
+                    written[key] = self._written[key]
+                elif leaves := {str(n): _on_host(each) for n, each in enumerate(jax.tree.leaves(tree))}:
+                    written[key] = version, arrays.write_arrays(self._folder, leaves, compress=False)
+            names = {key: name for key, (_, name) in written.items()}
+            note = _Note(_FORMAT, self._facts(), msgspec.to_builtins(position), names)
+            self._check_claim()
+            folders.replace_file(self._file, msgspec.json.encode(note))
+        self._written, took = written, time.monotonic() - started
+        self._due = time.monotonic() + (self._seconds and max(self._seconds, _LEAST_WAIT * took))
+        logger.info("Saved a checkpoint in %.2f s", took)
+
+
+def _on_host(leaf: jax.Array) -> np.ndarray:
+    is_key = jax.dtypes.issubdtype(leaf.dtype, jax.dtypes.prng_key)  # As in an optimizer that adds noise.
+    return np.asarray(jax.random.key_data(leaf) if is_key else leaf)

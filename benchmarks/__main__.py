@@ -3,6 +3,7 @@
 python -m benchmarks --data=DIR [--only=SECTION,SECTION]
 """
 
+import os
 import tempfile
 from pathlib import Path
 
@@ -11,15 +12,19 @@ from absl import app, flags, logging
 from benchmarks import (
     accuracy,
     bundled,
+    devices,
     few_examples,
     figer,
     gpu,
     kernel,
+    kills,
     labeling,
+    many_types,
     measuring,
     people,
     reading,
     recipes,
+    scale,
     speed,
 )
 
@@ -39,6 +44,10 @@ _SECTIONS = {
     "wiki": labeling.wiki,
     "guide": labeling.guide,
     "seeds": labeling.speed,
+    "scale": scale.measure,
+    "kills": kills.measure,
+    "devices": devices.measure,
+    "many_types": many_types.measure,
     "gpu": gpu.measure,
 }
 _DATA = flags.DEFINE_string("data", None, "The folder that holds the data.", required=True)
@@ -56,7 +65,8 @@ def main(_: list[str]) -> None:
     logging.set_verbosity(logging.WARNING)
     for section in _ONLY.value:
         with tempfile.TemporaryDirectory() as temporary:
-            is_kept = _KEEP.value and section in ("recipes", "few_examples", "figer")
+            os.environ["FGT_CACHE"] = str(Path(temporary, "cache"))  # Timing empties it.
+            is_kept = _KEEP.value and section in ("recipes", "few_examples", "figer", "many_types")
             (scratch := Path(str(_KEEP.value) if is_kept else temporary).resolve()).mkdir(
                 parents=True, exist_ok=True
             )

@@ -15,6 +15,7 @@ import psutil
 from absl import flags
 from tqdm import tqdm
 
+from fgt_jax import caching
 from fgt_jax.reports.markdown import machine, replace_section
 
 ROOT = Path(__file__).parent.parent
@@ -48,7 +49,12 @@ def torch_peer(*arguments: Any) -> list[Any]:
 
 
 def run(command: Sequence[Any]) -> Cost:
-    """Memory is the peak of the sum over all its processes."""
+    return run_and_log(command)[0]
+
+
+def run_and_log(command: Sequence[Any]) -> tuple[Cost, str]:
+    """It starts with no features in the cache. Memory is the peak of the sum over all its processes."""
+    empty_cache()
     started, peak = time.perf_counter(), 0
     process = psutil.Popen(
         list(map(str, command)),
@@ -64,7 +70,11 @@ def run(command: Sequence[Any]) -> Cost:
     errors, seconds = ended.result()
     if process.returncode:
         raise RuntimeError(f"{command} failed:\n{errors}")
-    return Cost(seconds, peak / 2**20)
+    return Cost(seconds, peak / 2**20), errors
+
+
+def empty_cache() -> None:
+    caching.trim(caching.cache_folder(), 0)
 
 
 def run_once(product: Path, command: Sequence[Any]) -> Cost:

@@ -22,7 +22,7 @@ def score_batch(params: core.Params, kernel: AnyKernel, rows: jax.Array, values:
 
 
 def block_size(most: int, columns: int) -> int:
-    """How many mentions to decode at once: with many types, few enough that their scores stay in the cache."""
+    """The mentions to decode at once: with many types, few enough that their scores stay in the cache."""
     return most if jax.default_backend() != "cpu" else min(most, max(_CACHED_SCORES // columns // 8, 1) * 8)
 
 

@@ -14,7 +14,7 @@ from typing import Any
 import msgspec
 import tensorstore
 
-from fgt_jax import folders
+from fgt_jax import folders, hosts
 from fgt_jax.errors import FgtError
 from fgt_jax.folders import Place
 
@@ -31,10 +31,11 @@ def write_arrays(folder: Place, arrays: Arrays, *, compress: bool) -> str:
 
     name, context = f"weights-{secrets.token_hex(8)}", ocp.Context()
     context.array.saving.use_compression = compress
+    context.memory.deepcopy_host_arrays = False  # Nothing changes them until the save returns.
     context.multiprocessing.primary_host = jax.process_index()
     context.multiprocessing.active_processes = {jax.process_index()}
     context.asynchronous.create_directories_asynchronously = False
-    with tempfile.TemporaryDirectory() as stage, context:
+    with tempfile.TemporaryDirectory() as stage, context, _without_peers():
         here = (folder if isinstance(folder, Path) else Path(stage)) / name
         try:
             # As NumPy arrays they carry no device layout, and so open on any machine.
@@ -45,6 +46,15 @@ def write_arrays(folder: Place, arrays: Arrays, *, compress: bool) -> str:
         if not isinstance(folder, Path):
             folders.copy_tree(here, folder / name)
     return name
+
+
+def _without_peers() -> contextlib.AbstractContextManager[Any]:
+    """Orbax 0.12 compares the path among all processes, whichever are active, and would wait for ever."""
+    if not hosts.is_joined():
+        return contextlib.nullcontext()
+    from unittest import mock
+
+    return mock.patch("orbax.checkpoint.experimental.v1._src.saving.execution._check_directory_consistency")
 
 
 def read_arrays(place: Place) -> Arrays:

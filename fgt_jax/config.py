@@ -127,7 +127,7 @@ def default_config() -> ConfigDict:
         "holdout": 0.1,
         "decoder": FieldReference("auto", field_type=object),
         "finder": "bundled",
-        "checkpoint_seconds": 20.0,
+        "checkpoint_seconds": 15.0,
         "seed": 0,
     }
     config = ConfigDict(settings).lock()

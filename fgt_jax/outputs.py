@@ -1,4 +1,4 @@
-"""A folder with an output file for each input file. Processes share the files, and a rerun skips the finished.
+"""A folder with an output for each input file. Processes share the files, and a rerun skips the finished.
 
 A file's name ends in a digest of all that went into it, so one that exists is whole and current.
 """

@@ -5,6 +5,7 @@ import io
 import logging
 import os
 import sys
+import threading
 import traceback
 from collections.abc import Sequence
 from types import ModuleType
@@ -90,6 +91,9 @@ def _run(command: ModuleType, arguments: list[str]) -> None:
     if extra := values(arguments)[1:]:
         hint = 'give a text as --text="..."; ' * ("text" in values)
         raise flags.Error(f"{extra[0]!r} follows no flag; {hint}to name several files, join them with commas")
+    from tqdm import tqdm
+
+    tqdm.set_lock(threading.RLock())  # Its own starts a helper process, which grumbles after a signal.
     command.run(values)
 
 

@@ -61,14 +61,11 @@ def sampled_warp_loss(
 
     The rank is estimated as `Σ_u w_u [1 + s_u > s_t]`, and R is continued between whole numbers.
     """
-    import os
     weights = jnp.asarray(weights)[None]
     hinges = jax.nn.relu(1 + (jnp.asarray(drawn_scores)[None] - jnp.asarray(positive_scores)[:, None]))
     rank = (weights * (hinges > 0)).sum(axis=1)
-    if os.environ.get("PLAIN"): weights = (weights > 0) * 1.0
-    count = (weights * (hinges > 0)).sum(axis=1)
     harmonic = jax.scipy.special.digamma(rank + 1) + jnp.euler_gamma
-    losses = harmonic / jnp.maximum(count, 1e-9) * (weights * hinges).sum(axis=1)
+    losses = harmonic / jnp.maximum(rank, 1e-9) * (weights * hinges).sum(axis=1)
     return losses.sum(where=where)
 
 

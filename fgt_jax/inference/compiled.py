@@ -18,7 +18,11 @@ class Compiled:
 
     def __call__(self, wanted: str, decoding: Decoding, ids: np.ndarray, values: np.ndarray) -> np.ndarray:
         """As `Scorer._run`."""
-        size = _SMALL if wanted == "paths" and len(ids) <= 6 * _SMALL else block_size(_LARGE, len(decoding.paths))
+        size = (
+            _SMALL
+            if wanted == "paths" and len(ids) <= 6 * _SMALL
+            else block_size(_LARGE, len(decoding.paths))
+        )
         arguments = *self._arrays, jax.device_put(decoding)
         blocks = [
             _COMPILED[size > _SMALL](*arguments, *block, wanted, self._decoder)

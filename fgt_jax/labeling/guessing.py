@@ -37,6 +37,7 @@ _VOTER = {
     "features": dict.fromkeys(_UNSEEN_GROUPS, 0.0) | {"suffixes": 0.4, "word_clusters": 1.0},
     **{"per_entity": 3, "name_dropout": 0.0, "candidates": "all", "epochs": 4, "holdout": 0.0},
     "finder": "none",
+    "decoder": "best_path",
 }
 
 

@@ -46,7 +46,7 @@ def _mark(text: str, mention: Record) -> Html:
 
 
 def format_record(record: Record, *, colour: bool, tree: Taxonomy | None = None) -> str:
-    """Each paragraph, then a line for each of its mentions. With their `tree`, all of a mention's paths show."""
+    """Each paragraph, then a line for each of its mentions. With their `tree`, all its paths show."""
 
     def paint(text: str, mention: Record) -> str:
         return f"\x1b[1;38;5;{_COLOURS[_shade(mention)]}m{text}\x1b[0m" if colour else text

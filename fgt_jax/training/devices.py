@@ -16,7 +16,7 @@ from fgt_jax.errors import FgtError
 AXIS = "mentions"
 WHOLE, SHARED = PartitionSpec(), PartitionSpec(AXIS)
 
-_CPU_BATCH, _MOST_BATCH, _FEWEST_STEPS = 128, 8192, 256
+_CPU_BATCH, _MOST_BATCH, _FEWEST_STEPS = 128, 8192, 32
 _CPU_ROOM = 400e6
 
 

@@ -6,6 +6,7 @@ import signal
 import threading
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache
 from typing import Any
 
@@ -21,12 +22,12 @@ from fgt_jax.folders import Place
 logger = logging.getLogger(__name__)
 
 _FORMAT = 1
-_LEAST_WAIT = 25  # Saves are at least this many times as far apart as they are long.
 _AFRESH = "To discard its progress and begin anew, pass --restart."
 
 
 class _Note(msgspec.Struct):
     format: int
+    time: float  # When the run stood here.
     facts: dict[str, Any]  # What must not change, by the name that a message gives it.
     position: dict[str, Any]
     arrays: dict[str, str]  # The checkpoint of each tree.
@@ -41,8 +42,9 @@ class Progress:
         self._file: Place = model and self._folder / f"{name}.json"
         self._written: dict[str, tuple[Any, str]] = {}  # Each tree's version, and its checkpoint.
         self._facts: Callable[[], dict[str, Any]] = dict
-        self._due = self._seconds = 0.0
-        self._is_terminated = False
+        self._last, self._seconds, self._is_terminated = time.monotonic(), 0.0, False
+        self._writing: Future[None] | None = None
+        self._costs: list[tuple[float, float]] = []
 
     def within(self, name: str) -> Progress:
         """For a further model that the run trains."""
@@ -52,7 +54,7 @@ class Progress:
         self, facts: Callable[[], dict[str, Any]], seconds: float
     ) -> tuple[Any, dict[str, list]] | None:
         """The position and the leaves of each tree, if there is a checkpoint."""
-        self._facts, self._seconds, self._due = cache(facts), seconds, time.monotonic() + seconds
+        self._facts, self._seconds = cache(facts), seconds
         text = self._file.read_bytes() if self._file and self._file.exists() else b""
         if hosts.rank().total > 1:
             hosts.agree(digest(self._facts()), "their settings")
@@ -70,33 +72,39 @@ class Progress:
         return note.position, {key: [tree[str(n)] for n in range(len(tree))] for key, tree in trees.items()}
 
     @contextlib.contextmanager
-    def saving_on_sigterm(self) -> Iterator[None]:
-        """The signal takes its course after the next save, or at the end."""
-        if not self._file or threading.current_thread() is not threading.main_thread():
+    def saving(self) -> Iterator[None]:
+        """Round the calls of `offer`. SIGTERM takes its course after the next save, or at the end."""
+        with contextlib.ExitStack() as stack:
+            self._writer = stack.enter_context(ThreadPoolExecutor(1))
+            if self._file and threading.current_thread() is threading.main_thread():
+                self._handler = signal.signal(signal.SIGTERM, self._note_signal) or signal.SIG_DFL
+                stack.callback(signal.signal, signal.SIGTERM, self._handler)
             yield
-            return
-        self._handler = signal.signal(signal.SIGTERM, self._note_signal) or signal.SIG_DFL
-        try:
-            yield
-        finally:
-            signal.signal(signal.SIGTERM, self._handler)
+        self._wait()
+        if self._costs:
+            costs = len(self._costs), *map(sum, zip(*self._costs, strict=True))
+            logger.info("%d checkpoints held training up for %.1f s, and took %.1f s beside it", *costs)
         if self._is_terminated:
             signal.raise_signal(signal.SIGTERM)
 
     def offer(self, position: Any, trees: dict[str, tuple[Any, Any]], settle: Callable[[], None]) -> None:
-        """Save if it is time. `trees` has each one's version, by which an unchanged one is written once.
+        """Save if it is time, while training goes on. `settle` first brings the position up to date.
 
-        `settle` first brings the position up to date.
+        `trees` has each one's version, by which an unchanged one is written once.
         """
         if not self._file:
             return
         is_ending = any(hosts.from_all(self._is_terminated))
-        if not hosts.rank().number and (is_ending or time.monotonic() >= self._due):
+        is_free = not (self._seconds and self._writing and not self._writing.done())
+        is_due = is_free and time.monotonic() >= self._last + self._seconds
+        if not hosts.rank().number and (is_ending or is_due):
             settle()
-            self._save(position, trees)
+            self._wait()
+            self._start_save(position, trees)
         if is_ending:
+            self._wait()
             hosts.from_all(0)
-            logger.info("Stopping, as asked. Run the same command again to resume")
+            logger.info("Saved the run, and stopping as asked. The same command resumes it")
             signal.signal(signal.SIGTERM, self._handler)
             signal.raise_signal(signal.SIGTERM)
             self._is_terminated = False  # The program's own handler lets it go on.
@@ -114,7 +122,9 @@ class Progress:
         self._is_terminated = True
 
     def _notes(self) -> list[Place]:
-        return [each for each in folders.entries(self._folder) if each.suffix == ".json"]
+        return [
+            each for each in folders.entries(self._folder) if each.suffix == ".json" and each.name[0] != "."
+        ]
 
     def _check(self, note: _Note) -> None:
         if note.format > _FORMAT:
@@ -133,26 +143,37 @@ class Progress:
                 f"To resume it, run it as it was. {_AFRESH}"
             )
 
-    def _save(self, position: Any, trees: dict[str, tuple[Any, Any]]) -> None:
+    def _wait(self) -> None:
+        if self._writing:
+            self._writing.result()
+
+    def _start_save(self, position: Any, trees: dict[str, tuple[Any, Any]]) -> None:
+        self._last, note = (
+            time.monotonic(),
+            _Note(_FORMAT, time.time(), {}, msgspec.to_builtins(position), {}),
+        )
+        copies = {}
+        for key, (version, tree) in trees.items():
+            if self._written.get(key, (None,))[0] == version:
+                note.arrays[key] = self._written[key][1]
+            elif leaves := {str(n): _host_copy(each) for n, each in enumerate(jax.tree.leaves(tree))}:
+                copies[key] = version, leaves
+        self._writing = self._writer.submit(self._write, note, copies, time.monotonic() - self._last)
+
+    def _write(self, note: _Note, copies: dict[str, tuple[Any, arrays.Arrays]], held_up: float) -> None:
         started = time.monotonic()
         self._folder.mkdir(exist_ok=True)
-        others = [each for each in self._notes() if not each.name.startswith(".")]
-        with arrays.tidied(self._folder, [self._file, *others], self._check_claim):
-            written = {}
-            for key, (version, tree) in trees.items():
-                if key in self._written and self._written[key][0] == version:
-                    written[key] = self._written[key]
-                elif leaves := {str(n): _on_host(each) for n, each in enumerate(jax.tree.leaves(tree))}:
-                    written[key] = version, arrays.write_arrays(self._folder, leaves, compress=False)
-            names = {key: name for key, (_, name) in written.items()}
-            note = _Note(_FORMAT, self._facts(), msgspec.to_builtins(position), names)
+        with arrays.tidied(self._folder, [self._file, *self._notes()], self._check_claim):
+            while copies:  # Each is freed once it is written.
+                key, (version, leaves) = copies.popitem()
+                note.arrays[key] = arrays.write_arrays(self._folder, leaves, compress=False)
+                self._written[key] = version, note.arrays[key]
+            note.facts = self._facts()
             self._check_claim()
             folders.replace_file(self._file, msgspec.json.encode(note))
-        self._written, took = written, time.monotonic() - started
-        self._due = time.monotonic() + (self._seconds and max(self._seconds, _LEAST_WAIT * took))
-        logger.info("Saved a checkpoint in %.2f s", took)
+        self._costs.append((held_up, time.monotonic() - started))
 
 
-def _on_host(leaf: jax.Array) -> np.ndarray:
+def _host_copy(leaf: jax.Array) -> np.ndarray:
     is_key = jax.dtypes.issubdtype(leaf.dtype, jax.dtypes.prng_key)  # As in an optimizer that adds noise.
-    return np.asarray(jax.random.key_data(leaf) if is_key else leaf)
+    return np.array(jax.random.key_data(leaf) if is_key else leaf)

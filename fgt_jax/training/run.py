@@ -30,6 +30,7 @@ logger = logging.getLogger(__name__)
 # A pass over a small set is a few noisy steps, so states are judged over at least this many mentions.
 _SETTLING_MENTIONS = 20_000
 _PASSES_WITHOUT_DEV = 5
+_LEAST_GAIN = 0.001  # Less does not repay a pass over a million mentions.
 _TUNING_PASSES, _TUNING_MENTIONS = 2, 8000  # An encoder is tuned for at least as many of each.
 
 
@@ -41,6 +42,7 @@ class _Schedule(NamedTuple):
     last: int  # No pass comes after this one.
     first_kept: int  # Earlier passes do not compete for the best state.
     patience: float
+    least_gain: float  # Of F1, within that many passes.
     kernel_after: float
     report_every: int
 
@@ -100,7 +102,7 @@ class Run:
         at, passes = self._at, self._passes
         for epoch in range(1, len(at.history) + 1):
             self._record(epoch, record)
-        with self._progress.saving_on_sigterm():
+        with self._progress.saving():
             if at.tuned is None:
                 self._learn(record)
                 at.tuned = self._tune()[1:]
@@ -148,22 +150,18 @@ class Run:
                 if epoch >= schedule.first_kept and (not at.best or f1 > at.history[at.best - 1][1]):
                     at.best, self._best_kernel = epoch, self._kernel
                     self._best = self._state if epoch == schedule.last else _copy(self._state, self._best)
-                if at.best and epoch - at.best >= schedule.patience:
+                if _has_stalled([f1 for _, f1 in at.history[schedule.first_kept - 1 :]], schedule):
                     break
         self._state, self._kernel, self._best, self._best_kernel = self._best, self._best_kernel, None, None
 
     def _pass(self, *, held_out: bool) -> float:
         """What is left of one. Returns its summed loss."""
         at = self._at
-        for self._state, loss in self._passes(
-            self._state, self._kernel, at.epoch, at.done, held_out=held_out
-        ):
+        for state, loss in self._passes(self._state, self._kernel, at.epoch, at.done, held_out=held_out):
             self._settle()  # Waits for the window before, so that few are ever in flight.
-            self._pending.append(loss)
-            at.done += 1
-            state, kernel, best, best_kernel = self._state, self._kernel, self._best, self._best_kernel
-            trees = {"state": ((at.epoch, at.done), state), "kernel": (at.epoch, kernel)}
-            trees |= {"best": (at.best, best), "best_kernel": (at.best, best_kernel)}
+            self._state, self._pending, at.done = state, [loss], at.done + 1
+            trees = {"state": ((at.epoch, at.done), state), "kernel": (at.epoch, self._kernel)}
+            trees |= {"best": (at.best, self._best), "best_kernel": (at.best, self._best_kernel)}
             self._progress.offer(at, trees, self._settle)
         self._settle()
         total, at.epoch, at.done, at.loss = at.loss, at.epoch + 1, 0, 0.0
@@ -193,10 +191,10 @@ class Run:
     def _check_finite(self, value: float, epoch: int) -> None:
         if not math.isfinite(value):
             own = "config.loss or its gradient is undefined at some scores (they start at 0), or else "
+            own *= callable(self._problem.config.loss)
             raise Diverged(
-                f"The loss is not finite in pass {epoch}: {own * callable(self._problem.config.loss)}the steps "
-                "are too large. Nothing was saved. Lower config.learning_rate, or the feature weights if you "
-                "raised them."
+                f"The loss is not finite in pass {epoch}: {own}the steps are too large. "
+                "Nothing was saved. Lower config.learning_rate, or the feature weights if you raised them."
             )
 
 
@@ -204,8 +202,8 @@ def _schedule(problem: Problem) -> _Schedule:
     config, count = problem.config, len(problem.training)
     if config.encoder.learning_rate:  # The encoder's rate falls to 0, so the last state is the one to keep.
         enough = min(max(_TUNING_PASSES, math.ceil(_TUNING_MENTIONS / count)), config.max_epochs)
-        return _Schedule(config.epochs or enough, config.epochs or enough, math.inf, math.inf, 1)
-    settling = math.ceil(_SETTLING_MENTIONS / count)
+        return _Schedule(config.epochs or enough, config.epochs or enough, math.inf, 0, math.inf, 1)
+    settling, millions = math.ceil(_SETTLING_MENTIONS / count), count / 1e6
     last = config.epochs or config.max_epochs
     if not (config.epochs or problem.tuner):
         last = min(last, max(_PASSES_WITHOUT_DEV, settling))
@@ -213,10 +211,18 @@ def _schedule(problem: Problem) -> _Schedule:
     return _Schedule(
         last=last,
         first_kept=min(max(settling, warmup + 1), last) if problem.tuner else last,
-        patience=math.inf if config.epochs else max(config.patience, settling),
+        patience=math.inf if config.epochs else max(math.ceil(config.patience / max(millions, 1)), settling),
+        least_gain=_LEAST_GAIN * min(millions, 1),
         kernel_after=warmup if config.kernel.neighbours else math.inf,
         report_every=10 if settling > 10 and not config.epochs else 1,
     )
+
+
+def _has_stalled(scores: list[float], schedule: _Schedule) -> bool:
+    if len(scores) <= schedule.patience:
+        return False
+    earlier = len(scores) - int(schedule.patience)
+    return max(scores[earlier:]) <= max(scores[:earlier]) + schedule.least_gain
 
 
 def _like(array: jax.Array) -> jax.ShapeDtypeStruct:

@@ -4,7 +4,6 @@ A batch shares some negatives, drawn evenly. Each positive also draws a few of i
 what it is mistaken for, and an even draw would seldom find them.
 """
 
-import os
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -22,11 +21,11 @@ from fgt_jax.training.optimizer import SparseRows
 from fgt_jax.training.step import Batch, TrainState, descend, feature_gradient, gather, own_share
 from fgt_jax.training.windows import roll
 
-_MANY_COLUMNS, _NEGATIVES, _SIBLINGS = 1000, 256, int(os.environ.get("SIB", 4))
+_MANY_COLUMNS, _NEGATIVES, _SIBLINGS = 1000, 256, 4
 
 
 def default_negatives(config: ConfigDict, columns: int, has_unknown: bool) -> int:
-    """`config.negatives`, where -1 samples if that is quicker. An accelerator scores every type in no time."""
+    """`config.negatives`, where -1 samples if that is quicker. An accelerator scores every type at once."""
     has_kernel = config.kernel.neighbours and config.kernel.in_training
     can_sample = config.loss == "warp" and config.divide_by_rank and config.scorer == "embedding"
     can_sample = can_sample and not (has_kernel or has_unknown or config.encoder.learning_rate)
@@ -80,16 +79,23 @@ def make_sampled_step(
         losses, (by_own, by_shared) = jax.vmap(jax.value_and_grad(loss, (0, 1)), (0, 0, 0, None))(
             (own * embeddings[:, None]).sum(axis=2), embeddings @ shared.T, own_columns, drawn
         )
-        by_mention = (by_own[:, :, None] * own).sum(axis=1) + by_shared @ shared
+        by_mention = jax.vmap(partial(core.embed, params.types))(own_columns, by_own) + by_shared @ shared
         losses, embeddings, by_mention, by_own, by_shared = gather(
             (losses, embeddings, by_mention, by_own, by_shared), axis_name
         )
         by_mention = jax.lax.optimization_barrier(by_mention)  # Or XLA computes it anew for each slot.
         by_type = SparseRows(
             jnp.append(jnp.where(by_own != 0, columns, len(paths)), drawn),
-            jnp.vstack([(by_own[:, :, None] * embeddings[:, None]).reshape(by_own.size, -1), by_shared.T @ embeddings]),
+            jnp.vstack(
+                [
+                    (by_own[:, :, None] * embeddings[:, None]).reshape(by_own.size, -1),
+                    by_shared.T @ embeddings,
+                ]
+            ),
         )
         by_slot = batch.values[:, :, None] * by_mention[:, None, :]
-        return descend(state, core.Params(feature_gradient(params, batch, by_slot), by_type), optimizer), losses.sum()
+        return descend(
+            state, core.Params(feature_gradient(params, batch, by_slot), by_type), optimizer
+        ), losses.sum()
 
     return step

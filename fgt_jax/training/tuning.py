@@ -94,15 +94,21 @@ class Tuner:
         """Whether each step of each path is correct, and whether it is there."""
         return (paths[:, :, None] == self._dev.positives[:, None, :]).any(axis=2) & (paths >= 0), paths >= 0
 
-    def _run(self, params: core.Params, kernel: AnyKernel, stride: int = 1, **changes: float) -> list[np.ndarray]:
+    def _run(
+        self, params: core.Params, kernel: AnyKernel, stride: int = 1, **changes: float
+    ) -> list[np.ndarray]:
         decoding = jax.device_put(self._decoding._replace(**changes))
-        parts = [_decode_fully(params, kernel, decoding, block, self._decoder) for block in self._blocks[::stride]]
+        parts = [
+            _decode_fully(params, kernel, decoding, block, self._decoder) for block in self._blocks[::stride]
+        ]
         return [np.concatenate(part)[: len(self._dev.rows)] for part in zip(*parts, strict=True)]
 
 
 def _in_blocks(dev: Batch, size: int) -> list[Batch]:
     return [
-        jax.device_put(Batch(*(np.resize(column[start : start + size], (size, column.shape[1])) for column in dev)))
+        jax.device_put(
+            Batch(*(np.resize(column[start : start + size], (size, column.shape[1])) for column in dev))
+        )
         for start in range(0, len(dev.rows), size)
     ]
 

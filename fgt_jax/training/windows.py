@@ -18,7 +18,7 @@ from fgt_jax.training.examples import Examples, Features
 from fgt_jax.training.targets import Targets
 
 _BATCHES_PER_WINDOW = 33  # With a power of two, a mention's slots would all fall in one cache set.
-_STRIPS_PER_BATCH = int(__import__('os').environ.get('ST',8))  # So a window comes from 264 places in the data.
+_STRIPS_PER_BATCH = 8  # So a window comes from 264 places in the data.
 
 
 class Window(NamedTuple):

@@ -15,8 +15,13 @@ from fgt_jax import portable
 from fgt_jax.corpus import Record, in_batches
 
 _SIZES = {"train": 1_000_000, "dev": 3000, "test": 5000}
-# Loss, rate and passes. A pass of the full softmax takes minutes, so it has few settings.
-_SETTINGS = [("hs", 0.5, 5), ("hs", 1.0, 10), ("ns", 0.5, 5), ("ns", 1.0, 10), ("softmax", 1.0, 3)]
+# Loss, rate and passes. A pass of the full softmax takes about twenty minutes, so it gets one.
+_SETTINGS = [
+    *(("hs", 0.5, 2), ("hs", 0.25, 5), ("hs", 0.5, 5), ("hs", 1.0, 10)),
+    *(("ns", 0.5, 5), ("ns", 1.0, 10), ("softmax", 1.0, 1)),
+]
+_OURS = ["epochs=2", "epochs=1 learning_rate=0.02", "epochs=3 learning_rate=0.02"]
+_OURS += ["epochs=1 learning_rate=0.02 negatives=0"]
 
 
 def make_data(scratch: Path) -> dict[str, Path]:
@@ -64,3 +69,25 @@ def _f1_by_threshold(model: Any, records: list[Record]) -> np.ndarray:
     limits = np.take_along_axis(shares, paths, axis=1) + (np.arange(paths.shape[1]) == 0)
     is_kept = limits > np.geomspace(0.005, 1, 100)[:, None, None]
     return 2 * (is_kept & (paths == truth)).sum(axis=(1, 2)) / (is_kept.sum(axis=(1, 2)) + truth.size)
+
+
+def measure(data: Path, scratch: Path, rounds: int) -> str:
+    files = make_data(scratch)
+    theirs = {
+        f"fastText, `{loss}`, rate {rate}, passes: {epochs}": fasttext_run(files, loss, rate, epochs)
+        for loss, rate, epochs in _SETTINGS
+    }
+    best, ours = max(theirs.values(), key=lambda each: each["dev"]), {}
+    for settings in _OURS:
+        flags = [f"--config.{each}" for each in (*settings.split(), "finder=none")]
+        places = f"--train={files['train']}", f"--dev={files['dev']}", f"--model={scratch / 'model'}"
+        seconds = measuring.run(measuring.fgt("train", *places, *flags)).seconds
+        typer = fgt_jax.EntityTyper.load(scratch / "model")
+        scores = {split: fgt_jax.evaluate(files[split], typer)["micro_f1"] for split in ("dev", "test")}
+        ours[f"fgt-jax, `{settings}`"] = scores | {"seconds": seconds}
+    rows = [
+        [name, *measuring.percent([each["dev"], each["test"]]), f"{each['seconds']:.0f}", f"{share:.2f}"]
+        for name, each in (ours | theirs).items()
+        for share in [each["seconds"] / best["seconds"]]
+    ]
+    return table(["Run", "Dev micro F1", "Test micro F1", "Seconds", "Against fastText's best"], rows)

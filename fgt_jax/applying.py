@@ -29,7 +29,8 @@ def block_size(most: int, columns: int) -> int:
 def decode(scores: jax.Array, decoding: Decoding, decoder: Decoder) -> tuple[jax.Array, jax.Array]:
     """One mention's types, padded with -1, and the probability of every column."""
     scores = scores if decoding.offsets is None else scores + decoding.offsets
-    probabilities = core.type_probabilities(scores * decoding.scale, decoding.paths)
+    to_probabilities = core.own_probabilities if decoder == "several_paths" else core.type_probabilities
+    probabilities = to_probabilities(scores * decoding.scale, decoding.paths)
     if decoder == "best_path":
         path = core.decode_best_path(probabilities, decoding.paths, decoding.threshold)
     elif decoder == "several_paths":

@@ -62,8 +62,11 @@ def rank() -> Rank:
 @contextlib.contextmanager
 def alone() -> Iterator[None]:
     """Work in which the other processes take no part."""
-    with _is_alone.set(True):
+    token = _is_alone.set(True)
+    try:
         yield
+    finally:
+        _is_alone.reset(token)
 
 
 def from_all(value: Any) -> list[Any]:

@@ -17,7 +17,6 @@ if TYPE_CHECKING:
 type AnyKernel = core.Kernel | core.Affinity | None
 # A name, or the user's function of `(scores, paths, threshold)`.
 Decoder = str | Callable[[Any, Any, Any], Any]
-BY_PROBABILITY = ("best_path", "several_paths")  # The decoders that compare δ with one.
 
 
 class Decoding(NamedTuple):

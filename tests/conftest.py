@@ -6,6 +6,7 @@ import re
 import subprocess
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 from string import ascii_lowercase
 
@@ -19,6 +20,7 @@ from jaxtyping import jaxtyped
 import fgt_jax
 from fgt_jax import core
 from fgt_jax.cli.main import main
+from fgt_jax.manifest import take_apart
 
 # Most of a test's time goes on compiling what another test, or its subprocess, has compiled already.
 if "JAX_COMPILATION_CACHE_DIR" not in os.environ:
@@ -29,6 +31,7 @@ os.environ["JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS"] = "0"
 jax.config.update("jax_compilation_cache_dir", os.environ["JAX_COMPILATION_CACHE_DIR"])
 jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
 jax.config.update("jax_num_cpu_devices", 2)
+jax.config.update("jax_default_device", jax.devices()[0])  # Training takes both where a test unsets this.
 jax.config.update("jax_numpy_rank_promotion", "raise")
 settings.register_profile(
     "quick",
@@ -68,6 +71,40 @@ def typer(model_folder):
 @pytest.fixture(scope="session")
 def bundled():
     return fgt_jax.EntityTyper.load()
+
+
+@pytest.fixture(scope="session")
+def planted():
+    """Makes records in which the word after a random name gives its type."""
+    cues = {
+        "sang": "/person/singer",
+        "ran": "/person/runner",
+        "slept": "/person",
+        "flooded": "/place/town/port",
+    }
+
+    def make(count, seed, noise=0.0):
+        random, words = np.random.default_rng(seed), list(cues)
+        for _ in range(count):
+            cue = words[random.integers(4)]
+            label = cues[words[random.integers(4)] if random.random() < noise else cue]
+            name, other = ("".join(random.choice(list("abcdefgh"), 6)) for _ in range(2))
+            yield {"tokens": [name, cue, other], "mentions": [{"start": 0, "end": 1, "labels": [label]}]}
+
+    return make
+
+
+@pytest.fixture(scope="session")
+def same_model():
+    """Asserts that two typers have the same weights, bit for bit unless a tolerance is given."""
+
+    def check(first, second, atol=0):
+        ours, other = (take_apart(each.model) for each in (first, second))
+        jax.tree.map(partial(np.testing.assert_allclose, rtol=0, atol=atol), ours[1], other[1])
+        assert ours[0].scale == other[0].scale
+        assert ours[0].threshold == pytest.approx(other[0].threshold, rel=0, abs=100 * atol)
+
+    return check
 
 
 @pytest.fixture
@@ -112,6 +149,7 @@ def jsonl(tmp_path):
 def _own_cache_folder(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("FGT_CACHE", os.path.join(os.environ["XDG_CACHE_HOME"], "fgt-jax"))  # noqa: PTH118
         yield
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from orbax.checkpoint import v1 as ocp
 
-from fgt_jax import EntityTyper, FgtError, checkpoint
+from fgt_jax import EntityTyper, FgtError, arrays, checkpoint, folders
 
 STORED = Path(__file__).parent / "stored"
 
@@ -41,7 +41,7 @@ def test_models_of_every_released_format_predict_the_same(stored, request):
 
 def test_we_read_the_arrays_that_orbax_does(model_folder):
     (weights,) = model_folder.glob("weights-*")
-    ours, its = checkpoint._read_arrays(weights / "state"), ocp.load(weights)
+    ours, its = arrays.read_arrays(weights), ocp.load(weights)
     assert jax.tree.all(jax.tree.map(np.array_equal, ours, its))
 
 
@@ -70,7 +70,7 @@ def test_a_save_that_fails_leaves_things_as_they_were(typer, folder, monkeypatch
         raise failure
 
     before = sorted(folder.parent.rglob("*"))
-    monkeypatch.setattr(checkpoint, "write_whole", fail)
+    monkeypatch.setattr(folders, "write_whole", fail)
     for place in (folder, folder.parent / "new"):
         with pytest.raises(failure):
             typer.save(place)

@@ -1,7 +1,13 @@
 """The method as pure functions, each written for one mention: `jit`, `vmap` and `grad` accept them."""
 
 from fgt_jax.core.affinity import Affinity, affinity_score, affinity_weights, make_affinity
-from fgt_jax.core.decoding import decode_best_path, decode_several_paths, decode_top_k, type_probabilities
+from fgt_jax.core.decoding import (
+    decode_best_path,
+    decode_several_paths,
+    decode_top_k,
+    own_probabilities,
+    type_probabilities,
+)
 from fgt_jax.core.kernel import Kernel, kernel_score, kernel_weights, make_kernel, top_n_mask
 from fgt_jax.core.losses import (
     best_candidate,
@@ -12,6 +18,7 @@ from fgt_jax.core.losses import (
     sampled_warp_loss,
     softmax_loss,
     teacher_loss,
+    threshold_loss,
     warp_loss,
 )
 from fgt_jax.core.metrics import (
@@ -48,6 +55,7 @@ __all__ = [
     "maxent_loss",
     "mean_reciprocal_rank",
     "melamed_resnik",
+    "own_probabilities",
     "rank_weight",
     "sampled_warp_loss",
     "score",
@@ -55,6 +63,7 @@ __all__ = [
     "softmax_loss",
     "strict",
     "teacher_loss",
+    "threshold_loss",
     "top_n_mask",
     "type_probabilities",
     "warp_loss",

@@ -49,17 +49,22 @@ def decode_best_path(
     return portable.best_path(jnp, jnp.asarray(probabilities), jnp.asarray(paths), threshold)
 
 
+def own_probabilities(
+    scores: Float[ArrayLike, " types"], paths: Int[ArrayLike, "types depth"]
+) -> Float[Array, " types"]:
+    """For types that do not exclude each other: the sigmoid of the lowest score on each one's path."""
+    paths = jnp.asarray(paths)
+    return jax.nn.sigmoid(jnp.where(paths >= 0, jnp.asarray(scores)[paths], jnp.inf).min(axis=1))
+
+
 def decode_several_paths(
     probabilities: Float[ArrayLike, " types"],
     paths: Int[ArrayLike, "types depth"],
     threshold: ArrayLike,
     *,
-    most: int = 32,
+    most: int = 64,
 ) -> Int[Array, " most"]:
-    """The likeliest top-level type, then every other whose probability is above δ, likeliest first.
-
-    A mention's paths share its probability, so δ must be well below 1 / their number.
-    """
+    """The likeliest top-level type, then every other whose probability is above δ, likeliest first."""
     probabilities, is_top = jnp.asarray(probabilities), (jnp.asarray(paths) >= 0).sum(axis=1) == 1
     first = jnp.where(is_top, probabilities, -1).argmax()
     best, types = jax.lax.top_k(probabilities.at[first].set(jnp.inf), min(most, len(probabilities)))

@@ -69,6 +69,22 @@ def sampled_warp_loss(
     return losses.sum(where=where)
 
 
+def threshold_loss(
+    positive_scores: Float[ArrayLike, " positives"],
+    drawn_scores: Float[ArrayLike, " draws"],
+    weights: Float[ArrayLike, " draws"],
+    *,
+    where: Bool[ArrayLike, " positives"] | None = None,
+) -> Float[Array, ""]:
+    """Added to WARP, it makes 0 the line between a mention's types and the rest, however many they are.
+
+    As in calibrated label ranking (Fürnkranz et al. 2008), the line is one more label. Each positive must
+    be half a margin above it, and it is ranked as far above the negatives.
+    """
+    above = jax.nn.relu(0.5 - jnp.asarray(positive_scores)).sum(where=where)
+    return above + sampled_warp_loss(jnp.full(1, 0.5), drawn_scores, weights)
+
+
 def softmax_loss(
     scores: Float[ArrayLike, " types"],
     positives: Int[ArrayLike, " positives"],

@@ -33,7 +33,7 @@ class Scorer:
         return self._run("probabilities", corpus, within)[:, : self._decoding.types]
 
     def shares(self, corpus: Corpus, within: str | None = None) -> np.ndarray:
-        """`[mentions, types]`: the probability that the path ends at each type. A row sums to 1."""
+        """`[mentions, types]`: the probability that a path ends at each type."""
         tree, found = self.model.taxonomy, self.probabilities(corpus, within).T.copy()
         for number, name in enumerate(tree.names):  # A type comes before its children, so it is still whole.
             if parent := tree.parents[name]:
@@ -63,7 +63,10 @@ class Scorer:
         if within:
             paths, number = decoding.paths, check_type(within, model.taxonomy)
             is_allowed = (paths == number).any(axis=1) | np.isin(np.arange(len(paths)), paths[number])
-            decoding = decoding._replace(offsets=np.float32(_RULED_OUT) * ~is_allowed)
+            offsets = np.float32(_RULED_OUT) * ~is_allowed
+            if model.decoder == "several_paths":  # Ruling the others out does not rule it in.
+                offsets[paths[number][paths[number] >= 0]] = -_RULED_OUT
+            decoding = decoding._replace(offsets=offsets)
         ids, values = model.extractor(corpus)
         weights = (ids.size + len(ids) * len(decoding.paths) // 4) * model.params.types.shape[1]
         # On rounded rows NumPy keeps up with XLA, so the bundled model never waits for JAX to load.

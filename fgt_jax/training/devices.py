@@ -16,7 +16,7 @@ from fgt_jax.errors import FgtError
 AXIS = "mentions"
 WHOLE, SHARED = PartitionSpec(), PartitionSpec(AXIS)
 
-_CPU_BATCH, _MOST_BATCH, _FEWEST_STEPS = 128, 8192, 32
+_LEAST_BATCH = 128
 _CPU_ROOM = 400e6
 
 
@@ -26,9 +26,8 @@ def platform() -> str:
 
 def default_batch_size(mentions: int) -> int:
     """An accelerator is idle on a small batch, and a pass of few steps learns little."""
-    if platform() == "cpu":
-        return _CPU_BATCH
-    return min(1 << int(math.log2(max(mentions // _FEWEST_STEPS, _CPU_BATCH))), _MOST_BATCH)
+    most, fewest_steps = (256, 2048) if platform() == "cpu" else (16_384, 32)
+    return min(1 << int(math.log2(max(mentions // fewest_steps, _LEAST_BATCH))), most)
 
 
 def make_mesh(batch_size: int) -> Mesh:

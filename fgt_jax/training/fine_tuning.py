@@ -23,6 +23,7 @@ from fgt_jax.training.step import Batch, Loss, TrainState, gather, own_share, tr
 from fgt_jax.training.windows import Window, drop_features
 
 _WARMUP = 0.06  # The share of a run in which the rate rises. Then it falls to 0.
+_KEY_BIAS = jax.tree_util.DictKey("key"), jax.tree_util.DictKey("bias")
 _ADAM = optax.chain(optax.clip_by_global_norm(1.0), optax.scale_by_adam(b2=0.99))
 
 
@@ -128,6 +129,8 @@ def _step(
     vectors, backward = jax.vjp(lambda weights: mention_vectors(fixed | weights, text, shape), state.weights)
     by_vector, batch = jax.grad(total, has_aux=True)(gather(vectors, axis_name))
     (gradients,) = backward(own_share(by_vector, axis_name))
+    # A key's bias changes no output. Its gradient is rounding alone, which Adam would blow up.
+    gradients = jax.tree.map_with_path(lambda path, each: each * (path[-2:] != _KEY_BIAS), gradients)
     steps, adam = _ADAM.update(jax.lax.psum(gradients, axis_name) if axis_name else gradients, state.adam)
     weights = jax.tree.map(lambda weight, step: weight - rate * step, state.weights, steps)
     sparse, value = train_step(state.sparse, batch, optimizer=optimizer, loss=loss)

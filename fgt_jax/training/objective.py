@@ -43,6 +43,11 @@ def make_loss(
                 f"config.loss: {name_of(function)} gives {value!r:.60}. "
                 "It sees one mention, and must give one float."
             )
+        if config.loss == "warp" and config.decoder == "several_paths":
+            counts = jnp.ones(len(paths), bool) if where is None else where
+            is_negative = counts & (positives[:, None] != jnp.arange(len(paths))[None]).all(axis=0)
+            is_positive = counts[positives] & (positives >= 0)
+            value += core.threshold_loss(scores[positives], scores, 1.0 * is_negative, where=is_positive)
         if targets.shares is not None:
             taught = core.teacher_loss(scores, targets.taught, targets.shares, paths)
             value = jnp.where(targets.shares[0] > 0, taught, value)

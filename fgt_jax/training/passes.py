@@ -43,8 +43,7 @@ class Passes:
 
         step: Any = exact_step
         if config.negatives:
-            best_only = problem.has_candidates and config.candidates == "best"
-            step = make_sampled_step(problem.paths, config.negatives, best_only, optimizer)
+            step = make_sampled_step(problem.paths, config, problem.has_candidates, optimizer)
         run = partial(
             _run_window,
             is_name=problem.is_name,

@@ -138,10 +138,11 @@ def _resolved(given: ConfigDict, examples: Examples, is_several: np.ndarray) -> 
     has_several = (
         is_several[examples.labels[main]] & (examples.entities[main] == 0)
     ).mean() >= _LEAST_SEVERAL
+    if config.decoder == "auto":  # Under another loss, a score's level tells nothing.
+        has_several &= config.loss in ("warp", "logistic") and config.candidates != "best"
+        config.decoder = "several_paths" if has_several else "best_path"
     if config.candidates == "auto":
-        config.candidates = "all" if has_several and config.decoder in ("auto", "several_paths") else "best"
-    if config.decoder == "auto":
-        config.decoder = "several_paths" if has_several and config.candidates == "all" else "best_path"
+        config.candidates = "all" if config.decoder == "several_paths" else "best"
     config.batch_size = config.batch_size or default_batch_size(len(examples))
     return config
 

@@ -39,20 +39,21 @@ def default_negatives(config: ConfigDict, columns: int, has_unknown: bool) -> in
 
 
 def make_sampled_step(
-    paths: np.ndarray, negatives: int, best_only: bool, optimizer: optax.GradientTransformation
+    paths: np.ndarray, config: ConfigDict, has_candidates: bool, optimizer: optax.GradientTransformation
 ) -> Callable[..., tuple[TrainState, jax.Array]]:
-    """The step takes a random number for each mention after its batch. `best_only` is `best_candidate`."""
+    """The step takes a random number for each mention after its batch."""
+    negatives = config.negatives
     depths = (paths >= 0).sum(axis=1)
     parents = np.where(depths > 1, paths[np.arange(len(paths)), depths - 2], -1)
     by_parent = np.argsort(parents, kind="stable")
     firsts, stops = (parents[by_parent].searchsorted(parents, side) for side in ("left", "right"))
     by_parent, firsts, sizes = map(jnp.asarray, (by_parent, firsts, stops - firsts))
 
-    def loss(own: jax.Array, shared: jax.Array, columns: jax.Array, drawn: jax.Array) -> jax.Array:
+    def loss(own: jax.Array, shared: jax.Array, columns: jax.Array, drawn: jax.Array) -> Any:
         positives, siblings = jnp.split(columns, [len(columns) // (1 + _SIBLINGS)])
         scores, others = jnp.split(own, [len(positives)])
         is_positive = positives >= 0
-        if best_only:
+        if has_candidates and config.candidates == "best":
             places = jnp.where(is_positive, jnp.arange(len(positives)), -1)
             steps = jnp.asarray(paths)[positives][:, :, None] == positives[None, None]
             among = jnp.where((steps & is_positive[None, None]).any(axis=2), steps.argmax(axis=2), -1)
@@ -63,7 +64,8 @@ def make_sampled_step(
             (1 / (chance + _SIBLINGS / sizes[siblings])) * (siblings >= 0), jnp.full(negatives, 1 / chance)
         )
         weights *= (jnp.append(siblings, drawn)[None] != positives[:, None]).all(axis=0)
-        return core.sampled_warp_loss(scores, jnp.append(others, shared), weights, where=is_positive)
+        parts = [core.sampled_warp_loss] + [core.threshold_loss] * (config.decoder == "several_paths")
+        return sum(part(scores, jnp.append(others, shared), weights, where=is_positive) for part in parts)
 
     def step(state: TrainState, batch: Batch, dice: jax.Array, *, axis_name: str | None, **_: Any) -> Any:
         params, positives = state.params, batch.positives.positives

@@ -9,7 +9,7 @@ import numpy as np
 from ml_collections import ConfigDict
 
 from fgt_jax.core.losses import gold_paths
-from fgt_jax.model import BY_PROBABILITY, Model
+from fgt_jax.model import Model
 from fgt_jax.taxonomy import Taxonomy, pad
 from fgt_jax.training.examples import Examples, Features
 from fgt_jax.training.starting import inherit_tree
@@ -43,7 +43,7 @@ def find_columns(examples: Examples, taxonomy: Taxonomy, config: ConfigDict, sta
         # A leaf may have gained a child.
         ends = start.taxonomy.deepest(start.taxonomy.names).union(start.stops)
         stops |= ends & set(taxonomy.parents.values())
-    ordered = tuple(sorted(stops)) if config.decoder in BY_PROBABILITY or config.loss == "maxent" else ()
+    ordered = tuple(sorted(stops)) if config.decoder == "best_path" or config.loss == "maxent" else ()
     return Columns(
         taxonomy, ordered, unknown_columns(list(map(taxonomy.with_ancestors, used)), taxonomy, ordered)
     )

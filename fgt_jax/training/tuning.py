@@ -13,12 +13,12 @@ from fgt_jax import core
 from fgt_jax.applying import block_size, decode, score_batch, top_k_evidence
 from fgt_jax.compiling import exact_jit
 from fgt_jax.core.losses import gold_paths
-from fgt_jax.model import BY_PROBABILITY, AnyKernel, Decoder, Decoding, column_paths
+from fgt_jax.model import AnyKernel, Decoder, Decoding, column_paths
 from fgt_jax.training.step import Batch
 from fgt_jax.training.targets import Columns
 
 # For calibrated probabilities the best δ is half the F1 that is reached.
-_DEFAULT_THRESHOLDS: dict[Decoder, float] = {"best_path": 0.4, "several_paths": 0.15, "top_k_softmax": 0.1}
+_DEFAULT_THRESHOLDS: dict[Decoder, float] = {"best_path": 0.4, "several_paths": 0.5, "top_k_softmax": 0.1}
 _SCALES = 8 ** (np.arange(-6, 10) / 9)
 _THRESHOLDS, _OWN_THRESHOLDS = 200, 20
 _BLOCK, _SCALE_BLOCKS = 1024, 12
@@ -122,16 +122,17 @@ def _decode_fully(
     def one(scores: jax.Array, positives: jax.Array) -> tuple[jax.Array, jax.Array, jax.Array]:
         path, probabilities = decode(scores, decoding, decoder)
         best, types = jax.lax.top_k(top_k_evidence(scores, decoder), len(path))
-        if decoder in BY_PROBABILITY:
+        if decoder in ("best_path", "several_paths"):
             limits = probabilities[path].at[0].set(jnp.inf)
         elif callable(decoder):  # Only the range in which δ is sought.
             limits = best
         else:  # A type stays as long as it, or one below it, is a top-k type above δ.
             own = jnp.where(types[None] == path[:, None], best[None], -jnp.inf).max(axis=1)
             limits = jax.lax.cummax(own, reverse=True)
-        ends, is_end = probabilities[positives], gold_paths(positives, decoding.paths)[1]
         if decoder == "several_paths":
-            return path, limits, (jnp.log(ends + 1e-6) * is_end).sum()
-        return path, limits, jnp.log((ends * is_end).sum() + 1e-6)  # Of several gold paths, any will do.
+            is_gold = (positives[:, None] == jnp.arange(len(scores))[None]).any(axis=0)
+            return path, limits, jnp.log(jnp.where(is_gold, probabilities, 1 - probabilities) + 1e-6).sum()
+        is_end = gold_paths(positives, decoding.paths)[1]  # Of several gold paths, any will do.
+        return path, limits, jnp.log((probabilities[positives] * is_end).sum() + 1e-6)
 
     return jax.vmap(one)(score_batch(params, kernel, batch.rows, batch.values), batch.positives)

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import fgt_jax
+from fgt_jax.caching import use_cache
 from fgt_jax.config import load_config
 from fgt_jax.corpus import Corpus
 from fgt_jax.features import GROUPS, parsing
@@ -49,7 +50,9 @@ def tagged(pairs):
 
 def fit(records, *groups):
     config = load_config({"features": {name: float(name in groups) for name in GROUPS}})
-    return fit_extractor([(records, 1)], fgt_jax.Taxonomy(), config, None)[:2]
+    with use_cache() as cache:
+        extractor, examples = fit_extractor([(records, 1)], fgt_jax.Taxonomy(), config, cache)
+        return extractor, examples.take(np.arange(len(examples)))
 
 
 def test_table_1_of_the_label_embedding_paper(parser):

@@ -1,5 +1,6 @@
 import logging
 import re
+from types import SimpleNamespace
 
 import numpy as np
 import optax
@@ -7,18 +8,7 @@ import pytest
 
 import fgt_jax
 from fgt_jax import FgtError
-
-CUES = {"sang": "/person/singer", "ran": "/person/runner", "slept": "/person", "flooded": "/place/town/port"}
-
-
-def planted(count, seed, noise=0.0):
-    """The word after a random name gives its type."""
-    random, cues = np.random.default_rng(seed), list(CUES)
-    for _ in range(count):
-        cue = cues[random.integers(4)]
-        label = CUES[cues[random.integers(4)] if random.random() < noise else cue]
-        name, other = ("".join(random.choice(list("abcdefgh"), 6)) for _ in range(2))
-        yield {"tokens": [name, cue, other], "mentions": [{"start": 0, "end": 1, "labels": [label]}]}
+from fgt_jax.training.run import _has_stalled, _schedule
 
 
 def passes(caplog):
@@ -26,7 +16,7 @@ def passes(caplog):
 
 
 @pytest.mark.parametrize("name", ["default", "wsabie", "k_wsabie", "flat", "binary", "maxent", "adam"])
-def test_a_planted_rule_is_recovered_and_survives_saving(name, tmp_path, request):
+def test_a_planted_rule_is_recovered_and_survives_saving(planted, name, tmp_path, request):
     options = (
         {"optimizer": optax.adam(0.01), "config": {"epochs": 10}} if name == "adam" else {"config": name}
     )
@@ -53,7 +43,7 @@ def test_one_seed_gives_one_result(sample):
     assert not np.array_equal(first.types, weights(2).types)
 
 
-def test_training_stops_early_and_keeps_the_best_state(caplog):
+def test_training_stops_early_and_keeps_the_best_state(planted, caplog):
     caplog.set_level(logging.INFO, "fgt_jax")
     dev = list(planted(500, 1, noise=0.5))
     typer = fgt_jax.train(planted(20_000, 0, noise=0.5), dev, config={"learning_rate": 0.05})
@@ -65,7 +55,7 @@ def test_training_stops_early_and_keeps_the_best_state(caplog):
 
 
 @pytest.mark.parametrize("decoder", ["best_path", "top_k", "top_k_softmax"])
-def test_given_epochs_all_run_and_the_tuned_threshold_gives_the_reported_score(caplog, decoder):
+def test_given_epochs_all_run_and_the_tuned_threshold_gives_the_reported_score(planted, caplog, decoder):
     caplog.set_level(logging.INFO, "fgt_jax")
     dev = list(planted(300, 1, noise=0.6))
     typer = fgt_jax.train(
@@ -105,7 +95,7 @@ def test_several_paths_on_a_mention_and_a_dev_type_never_seen():
     train = [{"text": "Ada", "mentions": [{"start": 0, "end": 3, "labels": ["/a/x", "/b"]}]}]
     train += [{"text": "Bob", "mentions": [{"start": 0, "end": 3, "labels": ["/c"]}]}]
     dev = [{"text": "Bob", "mentions": [{"start": 0, "end": 3, "labels": ["/new"]}]}]
-    ada, bob = fgt_jax.train(train, dev)(train)
+    ada, bob = fgt_jax.train(train, dev, config={"candidates": "best"})(train)
     assert ada["mentions"][0]["labels"][0] in ("/a", "/b")
     assert bob["mentions"][0]["labels"] == ["/c"]
 
@@ -135,8 +125,19 @@ def test_a_kernel_left_out_of_the_steps_changes_only_the_scores(sample):
     assert (unseen.kernel.neighbours >= 0).all()
 
 
-def test_the_kernel_of_mentions_counts_each_once_the_held_out_too():
+def test_the_kernel_of_mentions_counts_each_once_the_held_out_too(planted):
     kernel = fgt_jax.train(planted(600, 0), config={"kernel.centres": 8, "epochs": 3}).model.kernel
     assert kernel.sizes.sum() == 600
     people = sum(record["mentions"][0]["labels"][0].startswith("/person") for record in planted(600, 0))
     assert kernel.sizes @ kernel.shares[:, 0] == pytest.approx(people)
+
+
+def test_a_large_set_stops_once_its_passes_gain_little():
+    def passes_made(count, scores):
+        schedule = _schedule(
+            SimpleNamespace(config=fgt_jax.default_config(), training=range(count), tuner=True)
+        )
+        return next(n for n in range(1, 99) if _has_stalled(scores[:n], schedule))
+
+    scores = [0.7, 0.8, 0.8002, 0.8004, 0.8006, 0.8008, 0.79, 0.79, 0.79]
+    assert [passes_made(count, scores) for count in (50_000, 10**6, 10**7)] == [9, 5, 3]

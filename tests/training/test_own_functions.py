@@ -95,7 +95,7 @@ def test_a_group_may_give_any_number_of_features(monkeypatch):
     assert (values != 0).sum(axis=1).tolist() == [1, 4, 300]
     assert values[1, 0] == 0.5
 
-    monkeypatch.setattr("fgt_jax.training.examples.in_batches", lambda records: ([each] for each in records))
+    monkeypatch.setattr("fgt_jax.training.parts.in_batches", lambda records, _: ([each] for each in records))
     records = by_length([1, 4, 21])
     typer = fgt_jax.train(records, config={"features.letters": letters})
     assert fgt_jax.evaluate(records, typer)["strict"] == 1

@@ -17,7 +17,9 @@ _KILLS, _LONGEST_LIFE, _IN_A_SAVE_EVERY = 20, 35, 4
 def measure(data: Path, scratch: Path, rounds: int) -> str:
     file = scale.write_copies(data, scratch / "large.jsonl", scale.COPIES_IN_A_MILLION)
     command = measuring.fgt("train", f"--train={file}", "--config.epochs=12")
-    unbroken = measuring.run([*command, f"--model={scratch / 'unbroken'}"])
+    plain = [*command, f"--model={scratch / 'unbroken'}"]
+    pair = {"with": plain, "without": [*plain, "--config.checkpoint_seconds=1e9"]}
+    unbroken, unsaved = measuring.side_by_side(pair, rounds).values()
     command.append(f"--model={(model := scratch / 'killed')}")
     random, progress = np.random.default_rng(0), model / checkpoint.PROGRESS
     losses: list[float] = []
@@ -42,7 +44,8 @@ def measure(data: Path, scratch: Path, rounds: int) -> str:
             losses.append(killed - max(started, _last_kept(progress)))
             in_saves += bool(_drafts(progress) - old)
     return (
-        f"An unbroken run takes {unbroken.seconds:.0f} s. Of {len(losses)} kills, {in_saves} fell in the "
+        f"An unbroken run takes {unbroken.seconds:.1f} s, and {unsaved.seconds:.1f} s with no checkpoints. "
+        f"Of {len(losses)} kills, {in_saves} fell in the "
         f"middle of a save. A kill lost {np.median(losses):.0f} s at the median, and {max(losses):.0f} s at "
         f"most. The runs that took them and ended with the unbroken run's weights, bit for bit, and with its "
         f"test predictions: {sum(verdicts)} of {len(verdicts)}.\n"

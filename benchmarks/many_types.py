@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 
 import fgt_jax
-from benchmarks import synthetic
+from benchmarks import measuring, synthetic
 from benchmarks.peers import LABEL, THREADS, feature_lines
 from fgt_jax import portable
 from fgt_jax.corpus import Record, in_batches
+from fgt_jax.reports.markdown import table
 
 _SIZES = {"train": 1_000_000, "dev": 3000, "test": 5000}
 # Loss, rate and passes. A pass of the full softmax takes about twenty minutes, so it gets one.

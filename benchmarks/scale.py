@@ -33,19 +33,24 @@ def write_copies(data: Path, file: Path, count: int) -> Path:
     return file
 
 
+def read_log(log: str) -> tuple[int, list[float]]:
+    """A run's mentions, and the seconds of each pass."""
+    passes = re.findall(r"^Pass .* ([\d.]+) s$", log, re.MULTILINE)
+    return int(re.findall(r"(\d+) mentions", log)[0]), list(map(float, passes))
+
+
 def measure(data: Path, scratch: Path, rounds: int) -> str:
     rows, costs = [], []
     for copies in (COPIES_IN_A_MILLION, 10 * COPIES_IN_A_MILLION):
         file, model = write_copies(data, scratch / "large.jsonl", copies), scratch / str(copies)
         cost, log = measuring.run_and_log(measuring.fgt("train", f"--train={file}", f"--model={model}"))
-        print(log, flush=True)
-        passes = [float(each) for each in re.findall(r"^Pass .* ([\d.]+) s$", log, re.MULTILINE)]
+        count, passes = read_log(log)
         saves, held_up, beside = re.findall(r"(\d+) checkpoints .* ([\d.]+) s, .* ([\d.]+) s", log)[0]
         f1 = fgt_jax.evaluate(measuring.fewnerd(data, "dev"), fgt_jax.EntityTyper.load(model))["micro_f1"]
         costs.append(cost)
         rows.append(
             [
-                *(f"{int(re.findall(r'(\d+) mentions', log)[0]):,}", f"{cost.seconds:.0f}"),
+                *(f"{count:,}", f"{cost.seconds:.0f}"),
                 *(f"{cost.seconds / costs[0].seconds:.1f}×", str(len(passes)), f"{np.mean(passes):.1f}"),
                 *(f"{cost.mebibytes:.0f}", saves),
                 *(f"{float(each) / cost.seconds:.1%}" for each in (held_up, beside)),

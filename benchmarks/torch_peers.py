@@ -8,6 +8,7 @@ Each is given the gold spans, and learns their deepest types. Sentences are batc
 """
 
 import json
+import os
 import random
 import sys
 from itertools import batched
@@ -21,6 +22,7 @@ import transformers
 type Record = dict[str, Any]
 
 _BATCH_WORDS = 800
+_DEVICE = os.environ.get("TORCH_DEVICE", "cpu")
 
 
 class Pooled(torch.nn.Module):
@@ -76,7 +78,7 @@ def train(kind: str, name: str, data: str, path: str, rate: str, epochs: str, la
     random.seed(0)
     records = _read(data)
     types = sorted({_label(mention) for record in records for mention in record["mentions"]})
-    model = _KINDS[kind](name, types).train()
+    model = _KINDS[kind](name, types).to(_DEVICE).train()
     if int(layers):
         for part in (model.encoder.embeddings, *model.encoder.encoder.layer[: -int(layers)]):
             part.requires_grad_(False).eval()
@@ -92,7 +94,7 @@ def train(kind: str, name: str, data: str, path: str, rate: str, epochs: str, la
     schedule = transformers.get_linear_schedule_with_warmup(optimizer, 0.06 * len(batches), len(batches))
     for batch in batches:
         gold = [types.index(_label(mention)) for record in batch for mention in record["mentions"]]
-        torch.nn.functional.cross_entropy(model(batch), torch.tensor(gold)).backward()
+        torch.nn.functional.cross_entropy(model(batch), torch.tensor(gold, device=_DEVICE)).backward()
         torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0)
         optimizer.step()
         schedule.step()
@@ -119,11 +121,11 @@ def embed(name: str, data: str, output: str) -> None:
 
 @torch.inference_mode()
 def _apply(model: Any, records: list[Record]) -> np.ndarray:
-    model.eval()
+    model.to(_DEVICE).eval()
     found: dict[int, np.ndarray] = {}
     for batch in _batches(records, _BATCH_WORDS):
         mentions = [id(mention) for record in batch for mention in record["mentions"]]
-        found.update(zip(mentions, model(batch).numpy(), strict=True))
+        found.update(zip(mentions, model(batch).cpu().numpy(), strict=True))
     return np.array([found[id(mention)] for record in records for mention in record["mentions"]])
 
 
@@ -142,7 +144,7 @@ def _pieces(tokenizer: Any, records: list[Record]) -> tuple[Any, list[list[tuple
         words = [word for word in text.word_ids(row) if word is not None]
         edges = np.searchsorted(words, [(each["start"], each["end"]) for each in record["mentions"]]) + 1
         spans.append([(start, max(stop, start + 1)) for start, stop in edges.tolist()])
-    return text, spans
+    return text.to(_DEVICE), spans
 
 
 def _read(file: str) -> list[Record]:

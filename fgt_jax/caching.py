@@ -2,11 +2,11 @@
 
 import contextlib
 import logging
-import math
 import os
 import secrets
 import shutil
 import tempfile
+import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -22,10 +22,14 @@ _DEFAULT_GIGABYTES = "20"
 
 
 class Cache(NamedTuple):
-    """A run's hold on the cache. No shard that it writes or touches goes before it ends."""
+    """A run's hold on the cache. No shard that it holds goes before it ends."""
 
     shards: Path
     own: Path  # For this run's drafts, and what no other run can use.
+
+    def hold(self, shard: Path) -> None:
+        with (self.own / "held").open("a") as names:
+            names.write(f"{shard.name}\n")
 
 
 def cache_folder() -> Path:
@@ -63,7 +67,7 @@ def use_cache() -> Iterator[Cache]:
 
 def trim(root: Path, bound: float) -> None:
     """Remove the shards that were used longest ago, and what killed runs left."""
-    shards, since = [], math.inf
+    shards, held, now = [], set[str](), time.time()
     for lock in root.glob("features/*.lock"):
         with contextlib.suppress(OSError):
             try:
@@ -71,16 +75,16 @@ def trim(root: Path, bound: float) -> None:
                     shutil.rmtree(lock.with_suffix(".run"), ignore_errors=True)
                     lock.unlink()
             except filelock.Timeout:
-                since = min(since, (lock.with_suffix(".run") / "started").stat().st_mtime)
+                held.update((lock.with_suffix(".run") / "held").read_text().split())
     for file in root.glob("features/*.shard"):
         with contextlib.suppress(OSError):
             shards.append(((facts := file.stat()).st_mtime, facts.st_size, file))
     total = sum(size for _, size, _ in shards)
     for used, size, file in sorted(shards):
-        if total <= bound or used >= since:
+        if total <= bound or used > now:
             break
         with contextlib.suppress(OSError):
-            if file.stat().st_mtime == used:  # Or a run has just taken it up.
+            if file.name not in held and file.stat().st_mtime == used:  # Or a run has just taken it up.
                 file.unlink()
                 total -= size
 
@@ -91,5 +95,4 @@ def _registered(root: Path) -> Iterator[Path]:
     own.parent.mkdir(0o700, parents=True, exist_ok=True)
     with filelock.FileLock(own.with_suffix(".lock")):
         own.mkdir()
-        (own / "started").touch()
         yield own

@@ -9,7 +9,7 @@ import secrets
 import shutil
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import IO, Any
 
 from xopen import xopen
@@ -159,6 +159,10 @@ def read_text(path: PathLike) -> str:
         raise FgtError(f"{path}: the file is not UTF-8 text. Save it as UTF-8.") from None
 
 
+def draft_of[File: PurePath](file: File) -> File:
+    return file.with_name(f".draft-{secrets.token_hex(4)}-{file.name}")
+
+
 @contextlib.contextmanager
 def write_whole(path: PathLike) -> Iterator[IO[Any]]:
     """Open a binary file that replaces `path` only once it is complete. `.gz` and the like compress."""
@@ -169,7 +173,7 @@ def write_whole(path: PathLike) -> Iterator[IO[Any]]:
         return
     target = target.resolve()
     target.parent.mkdir(parents=True, exist_ok=True)
-    draft = target.with_name(f".draft-{secrets.token_hex(4)}-{target.name}")
+    draft = draft_of(target)
     try:
         with xopen(draft, "wb", threads=0) as file:
             if target.exists():

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from fgt_jax.errors import FgtError
-from fgt_jax.files import PathLike, write_whole
+from fgt_jax.files import PathLike, draft_of, write_whole
 
 type Place = Any  # A `Path`, or for a bucket an `epath.Path`.
 
@@ -42,10 +42,11 @@ def writing(file: Place) -> Iterator[IO[bytes]]:
     """`write_whole`, for a bucket too."""
     with write_whole(file) if isinstance(file, Path) else tempfile.TemporaryFile() as stream:
         yield stream
-        if not isinstance(file, Path):  # A bucket shows an object only once it is closed.
+        if not isinstance(file, Path):
             stream.seek(0)
-            with file.open("wb") as remote:
+            with (draft := draft_of(file)).open("wb") as remote:
                 shutil.copyfileobj(stream, remote)
+            draft.replace(file)
 
 
 def replace_file(file: Place, content: bytes) -> None:

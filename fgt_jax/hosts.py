@@ -45,6 +45,7 @@ def join() -> None:
             f"--distributed finds no cluster ({str(error).rstrip('.')}). Start the job with a script from "
             "launch/, or set JAX_COORDINATOR_ADDRESS=HOST:PORT and FGT_PROCESS=NUMBER/COUNT."
         ) from None
+    from_all(0)  # The first exchange opens the connections, and waits only briefly for a busy process.
 
 
 def is_joined() -> bool:

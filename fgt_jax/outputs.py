@@ -27,14 +27,25 @@ _ENDING = re.compile(r"-[0-9a-f]{12}\.\w+$")
 _HIDDEN = re.compile(r"^\.(draft-[0-9a-f]+-\.?)?")
 
 
-class Outputs:
+@contextlib.contextmanager
+def open_outputs(folder: PathLike, data: Data, settings: Any, *, is_joint: bool = False) -> Iterator[Outputs]:
     """If `is_joint`, each output depends on every input, and not just on its own."""
+    place, source = folders.locate(folder), read(data)
+    paths = [each.data for each in source.by_file()]
+    if not all(isinstance(path, Path) and path.is_file() for path in paths):
+        raise FgtError("An output folder needs files as input, and not a stream. Save the input first.")
+    # It may lie within a folder of inputs.
+    paths = [path for path in paths if path.resolve().parent != place]
+    if not paths:
+        raise FgtError(f"{folder}: the inputs are in this folder. Name a new or empty one.")
+    with contextlib.nullcontext() if hosts.rank().number else folders.claim(place):
+        yield Outputs(place, Source(paths, source.options), settings, is_joint)
 
-    def __init__(self, folder: PathLike, data: Data, settings: Any, *, is_joint: bool = False) -> None:
-        self._folder, self._sources, rank = folders.locate(folder), read(data).by_file(), hosts.rank()
-        paths = [each.data for each in self._sources]
-        if not all(isinstance(path, Path) and path.is_file() for path in paths):
-            raise FgtError("An output folder needs files as input, and not a stream. Save the input first.")
+
+class Outputs:
+    def __init__(self, folder: Place, inputs: Source, settings: Any, is_joint: bool) -> None:
+        self._folder, self.inputs, self._sources = folder, inputs, inputs.by_file()
+        paths, rank = inputs.data, hosts.rank()
         self._stems = [f"{n:05}-{path.name.partition('.')[0]:.40}" for n, path in enumerate(paths)]
         self._own = range(rank.number, len(paths), rank.total)
         self._entries: dict[str, list[Place]] = {stem: [] for stem in self._stems}
@@ -45,7 +56,7 @@ class Outputs:
             elif not entry.name.startswith("."):
                 raise FgtError(f"{entry}: this file is not from these inputs. Name a new or empty folder.")
 
-        settings = code_digest(), settings, self._sources[0].options
+        settings = code_digest(), settings, inputs.options
         keys = {n: digest(settings, str(paths[n]), file_digest(paths[n]))[:12] for n in self._own}
         if is_joint:
             own = np.array([list(bytes.fromhex(keys.get(n, 12 * "0"))) for n in range(len(paths))], np.uint8)
@@ -62,7 +73,8 @@ class Outputs:
         notes = [self._folder / f".{name}.{stage}" for name in self._names.values()]
         for n in self._own:
             if not notes[n].exists():
-                folders.replace_file(notes[n], msgspec.msgpack.encode(compute(self._sources[n])))
+                with hosts.alone():
+                    folders.replace_file(notes[n], msgspec.msgpack.encode(compute(self._sources[n])))
         hosts.from_all(0)
         return (msgspec.msgpack.decode(note.read_bytes()) for note in notes)
 
@@ -73,7 +85,7 @@ class Outputs:
             if file.exists():
                 skipped += 1
             else:
-                with folders.writing(file) as stream, hosts.alone():
+                with folders.writing(file) as stream:
                     work(self._sources[n], stream, n == len(self._sources) - 1)
             for entry in self._entries[self._stems[n]]:
                 if not entry.name.lstrip(".").startswith(self._names[n]):

@@ -3,7 +3,7 @@
 import logging
 import os
 from collections import Counter, deque
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import nullcontext
 from functools import partial
 from itertools import batched, chain, islice
@@ -27,7 +27,7 @@ from fgt_jax.labeling.names import Entry, Names, read_names
 from fgt_jax.labeling.pruning import RULES, Pruner
 from fgt_jax.labeling.spool import Spool
 from fgt_jax.labeling.usage import Counted, Survey, total_uses
-from fgt_jax.outputs import Outputs
+from fgt_jax.outputs import Outputs, open_outputs
 from fgt_jax.parallel import in_processes, plan
 from fgt_jax.taxonomy import Taxonomy
 
@@ -78,7 +78,12 @@ def label(
         list(read_names(table.data, table.options)), seeds is None, taxonomy or Taxonomy(), rules, guess
     )
     if output is None:
-        return _label_files(job, corpus, folder or "", workers)
+        if "coarse" in rules:
+            raise FgtError(
+                "The rule coarse trains on all the labels at once. Write one output, or leave it out."
+            )
+        with open_outputs(folder or "", corpus, job, is_joint=True) as outputs:
+            return _label_files(job, outputs, workers)
     with write_whole(output) if isinstance(output, str | os.PathLike) else nullcontext(output) as stream:
         return _label_whole(job, corpus, stream, workers)
 
@@ -97,31 +102,42 @@ def _label_whole(job: _Job, corpus: Data, output: IO[bytes], workers: int | None
         else:
             survey = Survey(Gazetteer.from_seeds(job.names, job.tree))
             documents.extend(survey.add(_counted(survey, corpus, workers)))
-        records = _records(job, wiki, survey, documents, workers, with_titles=True)
+        found = _from_wiki(job, wiki, survey, documents) if wiki else _from_seeds(survey, documents, workers)
+        records = _pruned(found, wiki.title_records() if wiki else (), job.rules, Pruner(survey.gazetteer))
         return {"documents": len(documents), **_report(_written(records, output), survey)}
 
 
-def _label_files(job: _Job, corpus: Data, folder: PathLike, workers: int | None) -> dict[str, Any]:
-    """Each file is counted by itself, and then labelled by the counts of them all."""
-    outputs, wiki, sizes = Outputs(folder, corpus, job, is_joint=True), None, []
+def _label_files(job: _Job, outputs: Outputs, workers: int | None) -> dict[str, Any]:
+    """Each stage goes over each file by itself, and the next one starts from the results of them all."""
+    corpus, wiki = outputs.inputs, None
     if job.is_wiki:
         links = outputs.from_each("links", lambda file: count_links(_tokenized(file, workers)))
         wiki = Wiki(job.names, job.tree, links)
     survey = Survey(wiki.gazetteer if wiki else Gazetteer.from_seeds(job.names, job.tree))
-    uses = outputs.from_each("uses", lambda file: total_uses(_counted(survey, file, workers)))
-    survey.add_totals(uses, read_documents(corpus))
+    totals = outputs.from_each("uses", lambda file: total_uses(_counted(survey, file, workers)))
+    count = survey.add_totals(totals, read_documents(corpus))
+
+    def documents(files: Data) -> Iterator[Document]:
+        return chain.from_iterable(each.documents for each in _counted(survey, files, workers))
+
+    if wiki:
+        finder, vote = _wiki_finder(job, wiki, survey)
+
+        def unvoted(files: Data) -> Iterator[Record]:
+            yield from chain.from_iterable(map(finder, documents(files)))
+
+        votes = vote(
+            lambda stage, work: outputs.from_each(stage, lambda file: work(unvoted(file))), unvoted(corpus)
+        )
 
     def label_file(file: Source, output: IO[bytes], is_last: bool) -> None:
-        with Spool[Document](Document) as documents:
-            sizes.append(
-                documents.extend(
-                    chain.from_iterable(each.documents for each in _counted(survey, file, workers))
-                )
-            )
-            deque(_written(_records(job, wiki, survey, documents, workers, with_titles=is_last), output), 0)
+        voted = (list(with_votes(finder(each), votes)) for each in documents(file)) if wiki else None
+        titles = wiki.title_records() if wiki and is_last else ()
+        found = voted or _from_seeds(survey, documents(file), workers)
+        deque(_written(_pruned(found, titles, job.rules, Pruner(survey.gazetteer)), output), 0)
 
     outputs.write(label_file)
-    return {"documents": sum(sizes), **_report(chain.from_iterable(map(_read_back, outputs.files)), survey)}
+    return {"documents": count, **_report(chain.from_iterable(map(_read_back, outputs.files)), survey)}
 
 
 def _tokenized(corpus: Data, workers: int | None) -> Iterator[Document]:
@@ -134,23 +150,11 @@ def _counted(survey: Survey, corpus: Data, workers: int | None) -> Iterator[Coun
     return in_processes(partial(_count, survey), *plan(pages, _size, workers))
 
 
-def _records(
-    job: _Job,
-    wiki: Wiki | None,
-    survey: Survey,
-    documents: Spool[Document],
-    workers: int | None,
-    *,
-    with_titles: bool,
-) -> Iterator[Record]:
-    if wiki:
-        found = _from_wiki(wiki, survey, documents, job.guess)
-    else:
-        find = partial(_find, Finder(survey.gazetteer, survey.personal_types()))
-        jobs = plan(with_progress(documents, "Labelling"), _size, workers)
-        found = chain.from_iterable(in_processes(find, *jobs))
-    titles = wiki.title_records() if wiki and with_titles else iter(())
-    return _pruned(found, titles, job.rules, Pruner(survey.gazetteer))
+def _from_seeds(survey: Survey, documents: Iterable[Document], workers: int | None) -> Iterator[list[Record]]:
+    find = partial(_find, Finder(survey.gazetteer, survey.personal_types()))
+    return chain.from_iterable(
+        in_processes(find, *plan(with_progress(documents, "Labelling"), _size, workers))
+    )
 
 
 def _size(item: Page | Document) -> int:
@@ -174,25 +178,29 @@ def _find(finder: Finder, documents: list[Document]) -> list[list[Record]]:
     return found
 
 
-def _from_wiki(wiki: Wiki, survey: Survey, documents: Spool[Document], guess: bool) -> Iterator[list[Record]]:
+def _wiki_finder(job: _Job, wiki: Wiki, survey: Survey) -> tuple[Finder, Callable[..., Any]]:
+    """With it comes `Guesser.vote`, for the names that it leaves untyped."""
+    guesser, pruner = Guesser(wiki.gazetteer), Pruner(wiki.gazetteer)
+    vote = partial(
+        guesser.vote, train=lambda data, config: fgt_jax.train(pruner.general(data), config=config)
+    )
+    finder = Finder(wiki.gazetteer, survey.personal_types(), wiki.resolve, guesser if job.guess else None)
+    return finder, vote if job.guess else lambda *_: {}
+
+
+def _from_wiki(job: _Job, wiki: Wiki, survey: Survey, documents: Spool[Document]) -> Iterator[list[Record]]:
     """The records of each document."""
-    guesser = Guesser(wiki.gazetteer)
-    finder = Finder(wiki.gazetteer, survey.personal_types(), wiki.resolve, guesser if guess else None)
+    finder, vote = _wiki_finder(job, wiki, survey)
     with Spool[Record](dict) as spool:
         sizes = [spool.extend(finder(each)) for each in with_progress(documents, "Labelling")]
-        pruner = Pruner(wiki.gazetteer)
-        votes = (
-            guesser.vote(spool, lambda data, config: fgt_jax.train(pruner.general(data), config=config))
-            if guess
-            else {}
-        )
+        votes = vote(lambda _, work: [work(spool)], spool)
         records = iter(spool)
         for size in sizes:
             yield list(with_votes(islice(records, size), votes))
 
 
 def _pruned(
-    documents: Iterator[list[Record]], titles: Iterator[Record], rules: Collection[str], pruner: Pruner
+    documents: Iterator[list[Record]], titles: Iterable[Record], rules: Collection[str], pruner: Pruner
 ) -> Iterator[Record]:
     records: Iterator[Record] = chain(
         chain.from_iterable(map(pruner.rare, documents) if "rare" in rules else documents), titles
@@ -237,7 +245,9 @@ def _report(records: Iterator[Record], survey: Survey) -> dict[str, Any]:
                 found[mention["entity"]] = mention["labels"]
     if not by_source and hosts.rank().total == 1:
         why = "".join(f" {each['name']!r} was dropped: {each['reason']}." for each in survey.dropped()[:3])
-        raise FgtError(f"No name was labelled in the corpus, so nothing was written.{why} Add names or text.")
+        raise FgtError(
+            f"No name was labelled in the corpus, so no record was written.{why} Add names or text."
+        )
     listed = gazetteer.taxonomy.closure({name for each in gazetteer.entities.values() for name in each.types})
     entities = Counter(chain.from_iterable(found.values()))
     mentions: Counter[str] = Counter()

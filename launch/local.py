@@ -8,9 +8,11 @@ import signal
 import socket
 import subprocess
 import sys
+import time
 
 from absl import app, flags
 
+_PATIENCE_SECONDS = 20  # After one fails. Those that it never joined would wait for minutes.
 _PROCESSES = flags.DEFINE_integer("processes", 2, "How many to start.", lower_bound=1)
 _GPUS = flags.DEFINE_bool("gpus", False, "Give each process one GPU. Otherwise they compute on the CPU.")
 
@@ -35,9 +37,15 @@ def main(argv: list[str]) -> int:
     if len(argv) < 2:
         raise app.UsageError("Give the command after --, as in: -- train --train=FILES --model=DIR")
     processes = start(argv[1:], _PROCESSES.value, gpus=_GPUS.value)
-    signal.signal(signal.SIGTERM, lambda *_: [each.terminate() for each in processes])
+    signal.signal(signal.SIGTERM, lambda *_: list(map(subprocess.Popen.terminate, processes)))
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The terminal tells them itself.
-    return int(any([each.wait() for each in processes]))  # noqa: C419 (all are waited for)
+    patience = _PATIENCE_SECONDS
+    while None in (statuses := [each.poll() for each in processes]) and patience > 0:
+        time.sleep(0.1)
+        patience -= 0.1 * any(statuses)
+    for process in processes:
+        process.kill()
+    return int(any(status != 0 for status in statuses))
 
 
 if __name__ == "__main__":

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 import fgt_jax
+from fgt_jax import folders
 
 LAUNCH = Path(__file__).parent.parent / "launch"
 _start = runpy.run_path(str(LAUNCH / "local.py"))["start"]
@@ -69,9 +70,10 @@ def corpus(tmp_path):
 
 
 def test_processes_share_the_files_to_type_and_a_rerun_skips_the_finished(start, fgt, corpus, tmp_path):
-    command = "predict", f"--input={corpus}", f"--output_dir={(out := tmp_path / 'out')}"
+    command = "predict", f"--input={corpus}", f"--output_dir={(out := corpus / 'out')}"
     finish(start(*command))
-    assert lines(out).decode() == fgt(*command[:2]).stdout
+    whole = "predict", f"--input={corpus}/*.txt"
+    assert lines(out).decode() == fgt(*whole).stdout
 
     first, second, third = sorted(out.iterdir())
     first.write_bytes(b"kept\n")
@@ -82,7 +84,9 @@ def test_processes_share_the_files_to_type_and_a_rerun_skips_the_finished(start,
     assert len(list(out.iterdir())) == 3
     assert json.loads(lines(out).splitlines()[2])["text"] == "Rome fell."
     fgt(*command, "--depth=1")
-    assert lines(out).decode() == fgt(*command[:2], "--depth=1").stdout
+    assert lines(out).decode() == fgt(*whole, "--depth=1").stdout
+    with folders.claim(out):
+        assert "another run is writing" in fgt(*command).stderr
 
     (out / "notes.txt").touch()
     assert "notes.txt: this file is not from these inputs" in fgt(*command).stderr
@@ -94,13 +98,12 @@ def test_processes_label_their_files_by_the_counts_of_all(start, fgt, corpus, tm
     whole = fgt(*command).stdout
     assert lines(tmp_path / "out").decode() == whole
     assert "Lovelace" in whole and "/leader" not in whole  # Only the second file shows what "Bush" means.
-    fgt(*command, f"--output_dir={tmp_path / 'out'}")
+    assert "in 3 documents" in fgt(*command, f"--output_dir={tmp_path / 'out'}").stderr
     assert "Skipped 3 of 3 files" in caplog.text
 
 
 def test_a_wiki_is_labelled_alike_by_file(fgt, corpus, tmp_path):
-    (corpus / "3.wiki").write_text("#REDIRECT [[Paris (city)]]")
-    (corpus / "3.wiki").rename(corpus / "Paris.wiki")
+    (corpus / "Paris.wiki").write_text("#REDIRECT [[Paris (city)]]")
     (table := tmp_path / "entities.csv").write_text("title,types\nAlan Turing,/person\nParis (city),/city\n")
     command = "label", f"--corpus={corpus}", f"--entities={table}"
     assert fgt(*command, f"--output_dir={tmp_path / 'out'}").returncode == 0

@@ -58,13 +58,13 @@ def join_hosts(values: flags.FlagValues) -> None:
 
 
 def use_device(values: flags.FlagValues) -> None:
-    join_hosts(values)  # It must come before JAX looks for devices.
     if values.device == "auto":
-        return
+        return join_hosts(values)
     import jax
 
     jax.config.update("jax_platforms", {"gpu": "cuda"}.get(values.device, values.device))
     try:
+        join_hosts(values)  # It must come before JAX looks for devices.
         jax.devices()
     except RuntimeError, AssertionError:
         extra = {"gpu": "cuda13"}.get(values.device, values.device)

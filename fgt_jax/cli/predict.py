@@ -6,7 +6,7 @@ A terminal gets a view to read. A pipe or a file gets one JSON line for each rec
 
 import os
 import sys
-from functools import partial
+from typing import Any
 
 from absl import flags
 
@@ -54,11 +54,9 @@ def run(values: flags.FlagValues) -> None:
     )
     wishes = {name: values[name].value for name in _WISHES}
     workers = values.workers or (1 if values.device in ("gpu", "tpu") else None)
-    predict = partial(
-        fgt_jax.predict_files, values.model, data, config=values.config, workers=workers, **wishes
-    )
+    given: dict[str, Any] = {"config": values.config, "workers": workers, **wishes}
     if values.output_dir:
-        return predict(folder=values.output_dir, progress=True)
+        return fgt_jax.predict_files(values.model, data, folder=values.output_dir, progress=True, **given)
     with options.open_output(values.output) as stream:
         if stream.isatty() if values.view is None else values.view:
             colour = stream.isatty() and not os.environ.get("NO_COLOR")
@@ -67,7 +65,7 @@ def run(values: flags.FlagValues) -> None:
                 view = "\n" * bool(number) + format_record(record, colour=colour, tree=typer.model.taxonomy)
                 stream.write(view.encode(sys.stdout.encoding or "utf-8", "backslashreplace"))
         else:
-            predict(stream, progress=not stream.isatty())
+            fgt_jax.predict_files(values.model, data, stream, progress=not stream.isatty(), **given)
 
 
 def _text(given: str) -> str:

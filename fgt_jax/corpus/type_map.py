@@ -43,6 +43,11 @@ class TypeMap:
         for old, new in pairs:
             self._entries.setdefault(old, []).extend([new] if isinstance(new, str) else new)
 
+    @property
+    def splits(self) -> bool:
+        """Whether it gives any label several paths."""
+        return any(len(Taxonomy().deepest(names)) > 1 for names in self._entries.values())
+
     def __call__(self, labels: list[str]) -> tuple[list[str], int]:
         """One mention's new labels, and how many of the old had no entry."""
         if self.is_coarse:

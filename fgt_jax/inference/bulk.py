@@ -13,12 +13,14 @@ from fgt_jax.corpus import Corpus, Data, Record, read
 from fgt_jax.corpus.chunks import Chunk
 from fgt_jax.corpus.formats.jsonl import encode_jsonl
 from fgt_jax.corpus.options import ReadOptions, Tally, report
-from fgt_jax.corpus.reading import read_chunk
+from fgt_jax.corpus.reading import Source, read_chunk
 from fgt_jax.corpus.records import add_mention_texts
+from fgt_jax.digests import file_digest
 from fgt_jax.errors import FgtError
 from fgt_jax.files import PathLike
 from fgt_jax.inference.wishes import Wishes
 from fgt_jax.manifest import take_apart
+from fgt_jax.outputs import open_outputs
 from fgt_jax.parallel import in_processes, plan
 
 _Typed = tuple[int, bytes, Tally]  # A job's count of records, their lines, and what was left out.
@@ -45,22 +47,26 @@ def predict_files(
     """
     if (output is None) == (folder is None):
         raise FgtError("Give an output or a folder: one of the two.")
-    if output is None:
-        from fgt_jax.digests import file_digest
-        from fgt_jax.outputs import Outputs
+    asked, load = Wishes(**wishes), cache(lambda: fgt_jax.EntityTyper.load(model, config))
 
-        stored = take_apart(fgt_jax.EntityTyper.load(model, config).model)
-        own = file_digest(config) if config and stored[0].functions else None
-        each = partial(predict_files, model, config=config, workers=workers, progress=progress, **wishes)
-        outputs = Outputs(folder or "", files, [stored, own, Wishes(**wishes)])
-        return outputs.write(lambda source, stream, _: each(source, stream))
-    source, tally, asked = read(files), Tally(), Wishes(**wishes)
-    jobs, workers = plan(source.chunks(tally), lambda chunk: chunk.size, workers)
-    if workers > 1:
-        results = in_processes(partial(_work, model, config, source.options, asked), jobs, workers)
-    else:
-        typer = fgt_jax.EntityTyper.load(model, config)
-        results = map(partial(_type_job, typer, source.options, asked), jobs)
+    def type_into(source: Source, stream: IO[bytes], *_: object) -> None:
+        tally = Tally()
+        jobs, count = plan(source.chunks(tally), lambda chunk: chunk.size, workers)
+        if count > 1:
+            results = in_processes(partial(_work, model, config, source.options, asked), jobs, count)
+        else:
+            results = map(partial(_type_job, load(), source.options, asked), jobs)
+        _write(results, stream, tally, progress)
+
+    if output is not None:
+        return type_into(read(files), output)
+    stored = take_apart(load().model)
+    own = file_digest(config) if config and stored[0].functions else None
+    with open_outputs(folder or "", files, [stored, own, asked]) as outputs:
+        outputs.write(type_into)
+
+
+def _write(results: Iterator[_Typed], output: IO[bytes], tally: Tally, progress: bool) -> None:
     with tqdm(
         desc="Typing", unit=" records", unit_scale=True, disable=None if progress else True, delay=1
     ) as bar:

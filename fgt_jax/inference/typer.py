@@ -183,8 +183,8 @@ class EntityTyper:
                 names = mention["labels"] = self._labels[end].copy()
                 mention["scores"] = scores if len(scores) == len(names) else scores[: len(names)]
         if wishes.top_k:
-            found = likeliest(self.scorer.shares(corpus, wishes.within), self.model.taxonomy, wishes)
-            for mention, alternatives in zip(mentions, found, strict=True):
+            others = likeliest(self.scorer.shares(corpus, wishes.within), self.model.taxonomy, wishes)
+            for mention, alternatives in zip(mentions, others, strict=True):
                 mention["alternatives"] = alternatives
 
     def _likeliest_last(self, scores: dict[str, float]) -> list[str]:

@@ -4,6 +4,7 @@ import logging
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from functools import cache
 from itertools import islice
 from typing import Any
 
@@ -40,6 +41,9 @@ _VOTER = {
     "decoder": "best_path",
 }
 
+# Takes a stage's name and a function of records, and gives its result for each part of the corpus.
+type FromEach = Callable[[str, Callable[[Iterable[Record]], Any]], Iterable[Any]]
+
 
 class Guesser:
     """First gives a `Finder` its spans, with no types for names. Then `vote` fills those in."""
@@ -68,15 +72,17 @@ class Guesser:
             if name and letters[start] in "CI":
                 yield Span(start, end, Entity(name, ()), "model")
 
-    def vote(self, records: Iterable[Record], train: Callable[..., Any]) -> dict[str, tuple[str, ...]]:
-        """The types that each unlisted name's uses agree on, by a model of the listed names' contexts."""
-        uses: Counter[str] = Counter()
-        tops: Counter[str] = Counter()
-        for mention in (mention for record in records for mention in record["mentions"]):
-            if not mention["labels"]:
-                uses[mention["entity"]] += 1
-            elif mention["source"] != "date":
-                tops[mention["labels"][0]] += 1
+    def vote(
+        self, from_each: FromEach, records: Iterable[Record], train: Callable[..., Any]
+    ) -> dict[str, tuple[str, ...]]:
+        """The types that each unlisted name's uses agree on, by a model of the listed names' contexts.
+
+        It learns from the first of `records`, which are those of the whole corpus.
+        """
+        uses, tops, words = totals = Counter[str](), Counter[str](), Counter[str]()
+        for counts in from_each("names", self._count):
+            for total, each in zip(totals, counts, strict=True):
+                total.update(each)
         # A model that knows only drugs would call every person a drug.
         is_broad = sum(count >= 0.02 * tops.total() for count in tops.values()) >= 3
         if not (is_broad and tops.total() >= max(_FEWEST_EXAMPLES, uses.total() / 9)):
@@ -85,20 +91,41 @@ class Guesser:
 
         def is_wanted(mention: Record) -> bool:
             name = mention["entity"]
-            return not mention["labels"] and uses[name] >= max(_FEWEST_USES, 2 * self._words[name.lower()])
+            return not mention["labels"] and uses[name] >= max(_FEWEST_USES, 2 * words[name.lower()])
 
-        logger.info("Training a model to type the names that the table lacks")
-        voter = train(islice(records, _MOST_RECORDS), config=_VOTER)
-        votes: defaultdict[str, defaultdict[str, float]] = defaultdict(lambda: defaultdict(float))
-        unlisted = (record | {"mentions": list(filter(is_wanted, record["mentions"]))} for record in records)
-        typed = voter.predict(record for record in unlisted if record["mentions"])
-        for record in tqdm(
-            typed, "Voting", unit=" records", unit_scale=True, disable=None, delay=1, leave=False
-        ):
-            for mention in record["mentions"]:
-                for name, score in zip(mention["labels"], mention["scores"], strict=True):
-                    votes[mention["entity"]][name] += score / uses[mention["entity"]]
+        @cache
+        def voter() -> Any:
+            logger.info("Training a model to type the names that the table lacks")
+            return train(islice(records, _MOST_RECORDS), config=_VOTER)
+
+        def tally(part: Iterable[Record]) -> dict[str, dict[str, float]]:
+            typer, shares = voter(), defaultdict[str, Any](Counter)
+            unlisted = (record | {"mentions": list(filter(is_wanted, record["mentions"]))} for record in part)
+            typed = typer.predict(record for record in unlisted if record["mentions"])
+            for record in tqdm(
+                typed, "Voting", unit=" records", unit_scale=True, disable=None, delay=1, leave=False
+            ):
+                for mention in record["mentions"]:
+                    for name, score in zip(mention["labels"], mention["scores"], strict=True):
+                        shares[mention["entity"]][name] += score / uses[mention["entity"]]
+            return shares
+
+        votes = defaultdict[str, Any](Counter)
+        for shares in from_each("votes", tally):
+            for entity, each in shares.items():
+                votes[entity].update(each)
         return {entity: self._agreed(shares) for entity, shares in votes.items()}
+
+    def _count(self, records: Iterable[Record]) -> tuple[dict[str, int], ...]:
+        """The uses of unlisted names, of top-level types, and of the words seen since the last count."""
+        uses, tops = Counter[str](), Counter[str]()
+        for mention in (mention for record in records for mention in record["mentions"]):
+            if not mention["labels"]:
+                uses[mention["entity"]] += 1
+            elif mention["source"] != "date":
+                tops[mention["labels"][0]] += 1
+        words, self._words = self._words, Counter()
+        return uses, tops, words
 
     def _agreed(self, shares: dict[str, float]) -> tuple[str, ...]:
         path = self._gazetteer.taxonomy.path

@@ -44,11 +44,13 @@ class Counted(NamedTuple):
     uses: dict[str, _Uses]
 
 
-def total_uses(batches: Iterable[Counted]) -> dict[str, _Uses]:
-    totals = defaultdict[str, _Uses](_Uses)
+def total_uses(batches: Iterable[Counted]) -> tuple[int, dict[str, _Uses]]:
+    """The number of documents, and the uses in them."""
+    count, totals = 0, defaultdict[str, _Uses](_Uses)
     for batch in batches:
+        count += len(batch.documents)
         _add_uses(totals, batch.uses)
-    return totals
+    return count, totals
 
 
 def _add_uses(totals: defaultdict[str, _Uses], uses: dict[str, _Uses]) -> None:
@@ -87,13 +89,16 @@ class Survey:
                 yield document
         self._settle()
 
-    def add_totals(self, totals: Iterable[dict[str, Any]], documents: Iterable[Document]) -> None:
-        """`add`, from the `total_uses` of each part of a corpus. Only its first `documents` are read."""
-        for uses in totals:
+    def add_totals(self, totals: Iterable[Any], documents: Iterable[Document]) -> int:
+        """`add`, from the `total_uses` of each part. Reads only the first `documents`, and counts them all."""
+        count = 0
+        for size, uses in totals:
+            count += size
             _add_uses(self._uses, {key: _Uses(**each) for key, each in uses.items()})
         for document in takewhile(lambda _: self._wanted > 0, documents):
             self._sample_from(document)
         self._settle()
+        return count
 
     def _sample_from(self, document: Document) -> None:
         for number, text in enumerate(document.paragraphs if self._wanted > 0 else ()):

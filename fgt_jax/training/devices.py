@@ -27,7 +27,8 @@ def platform() -> str:
 def default_batch_size(mentions: int) -> int:
     """An accelerator is idle on a small batch, and a pass of few steps learns little."""
     most, fewest_steps = (256, 2048) if platform() == "cpu" else (16_384, 32)
-    return min(1 << int(math.log2(max(mentions // fewest_steps, _LEAST_BATCH))), most)
+    size = min(1 << int(math.log2(max(mentions // fewest_steps, _LEAST_BATCH))), most)
+    return size + -size % len(_devices())
 
 
 def make_mesh(batch_size: int) -> Mesh:

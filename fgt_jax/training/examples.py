@@ -1,6 +1,7 @@
 """The mentions that have a type. Their features stay on disk, and a few numbers for each are in memory."""
 
 import secrets
+import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
@@ -57,7 +58,7 @@ class Examples:
         self._numbers: list[np.ndarray] = []  # For each shard with shares, our numbers for its label sets.
         self._bounds = [0]
 
-        self._tuned = extractor.encoder if is_tuned else None
+        self._tuned, self._hold = extractor.encoder if is_tuned else None, cache.hold
         parser = extractor.parser and parser_digest(extractor.parser)
         self._settings = digest(code_digest(), extractor, parser, is_training, is_tuned)
         # Nothing shows that a user's function is the one that made a shard.
@@ -76,7 +77,8 @@ class Examples:
         def missing() -> Iterator[tuple[Path, Part]]:
             for number, part in enumerate(parts):
                 files.append(self._folder / f"{digest(self._settings, part.digest)}.shard")
-                if self._tuned:
+                self._hold(files[-1])
+                if self._tuned and part.labelled.label_sets:
                     spans.append(self._tuned.spans(part.labelled.corpus)[part.labelled.labels >= 0])
                 if not take_up(files[-1]) and number % self._rank.total == self._rank.number:
                     yield files[-1], part
@@ -114,20 +116,20 @@ class Examples:
         return whole
 
     def digest(self) -> str:
-        facts = self.labels, self.texts, self.entities, self.counts[:-1], self.source_ends
-        return digest(*facts, list(self.label_sets), self._checksum % 2**64)
+        facts = self.labels, self.texts, self.entities, self.source_ends, self.spans.tolist()
+        return digest(*facts, list(self.label_sets), self._checksum)
 
     def _join(self, files: Sequence[Path]) -> None:
         facts, tally = [(self.labels, self.texts, self.entities)], Tally()
         self.used.append(set())
         for shard, summary in map(open_shard, files):
-            labels, texts, entities = np.frombuffer(summary.facts, np.uint32).reshape(3, -1)
+            labels, texts, entities, checksums = np.frombuffer(summary.facts, np.uint32).reshape(4, -1)
             numbers = number_sets(summary.label_sets, self.label_sets)
             facts.append((numbers[labels], texts, entities))
             np.add.at(self.counts, *np.frombuffer(summary.counts, np.int32).reshape(2, -1).astype(np.int64))
             self.used[-1].update(summary.label_sets)
             tally.update(summary.tally)
-            self._checksum += summary.checksum
+            self._checksum = zlib.crc32(checksums.tobytes(), self._checksum)
             self._shards.append(shard)
             self._numbers.append(numbers if shard.shares else np.zeros(0))
             self._bounds.append(self._bounds[-1] + len(labels))

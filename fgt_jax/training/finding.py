@@ -50,7 +50,9 @@ class Sample:
 
     def main_corpora(self) -> Iterator[Corpus]:
         """The first source, with the mentions that have a type."""
-        return (_typed(part.labelled) for part, source in self._parts if source == 0)
+        return (
+            _typed(each.labelled) for each, n in self._parts if not n and len(each.labelled.corpus.points)
+        )
 
 
 def fit_finder(sample: Sample, start: Model | None, taxonomy: Taxonomy) -> Finder | None:
@@ -123,8 +125,8 @@ def _some_text(batches: Sequence[Labelled]) -> Corpus:
     """The records in the middle, however the text was cut into batches."""
     corpus = Corpus.joined(list(map(_typed, batches)))
     starts = corpus.record_starts
-    first = starts.searchsorted(max(starts[-1] - _SEARCHED_POINTS, 0) // 2, "right") - 1
-    return corpus.records(first, min(starts.searchsorted(starts[first] + _SEARCHED_POINTS), len(starts) - 1))
+    first = int(starts.searchsorted(max(starts[-1] - _SEARCHED_POINTS, 0) // 2, "right")) - 1
+    return corpus.records(first, int(starts[:-1].searchsorted(starts[first] + _SEARCHED_POINTS)))
 
 
 def _other_names(marked: Corpus, finder: MentionFinder) -> Corpus:

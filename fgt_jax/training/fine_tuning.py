@@ -133,5 +133,5 @@ def _step(
     gradients = jax.tree.map_with_path(lambda path, each: each * (path[-2:] != _KEY_BIAS), gradients)
     steps, adam = _ADAM.update(jax.lax.psum(gradients, axis_name) if axis_name else gradients, state.adam)
     weights = jax.tree.map(lambda weight, step: weight - rate * step, state.weights, steps)
-    sparse, value = train_step(state.sparse, batch, optimizer=optimizer, loss=loss)
-    return _State(sparse, weights, adam), value
+    stepped, value = train_step(state.sparse, batch, optimizer=optimizer, loss=loss)
+    return _State(stepped, weights, adam), value

@@ -71,7 +71,7 @@ def fit_extractor(
     if needed & {"themes", "casing", "relativity", "class_words"}:
         parts = [list(each) for each in parts]
         bar = tqdm(list(chain(*parts)), "Reading", unit=" parts", disable=None, delay=1, leave=False)
-        batches = [part.labelled for part in bar]
+        batches = [part.labelled for part in bar if len(part.labelled.corpus.points)]
         if not any(each.label_sets for each in batches):
             raise no_types("training")
     labels = [number_sets(each.label_sets, label_sets)[each.labels] for each in batches]

@@ -128,7 +128,12 @@ def _train(
         finder = finder._replace(tagger=own)
     return Model(
         *(params, kernel, problem.buckets, replace(problem.extractor, encoder=encoder), problem.taxonomy),
-        *(problem.stops, problem.config.decoder, tuned.scale, tuned.threshold, settings.to_dict(), finder),
+        stops=problem.stops,
+        decoder=problem.config.decoder,
+        scale=tuned.scale,
+        threshold=tuned.threshold,
+        config=settings.to_dict(),
+        finder=finder,
     ).without_unused_rows()
 
 

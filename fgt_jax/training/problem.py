@@ -10,7 +10,8 @@ from ml_collections import ConfigDict
 
 from fgt_jax.caching import Cache
 from fgt_jax.config import load_config
-from fgt_jax.corpus import Data
+from fgt_jax.corpus import Data, read
+from fgt_jax.corpus.type_map import TypeMap
 from fgt_jax.digests import digest
 from fgt_jax.errors import FgtError
 from fgt_jax.features import Extractor
@@ -24,6 +25,7 @@ from fgt_jax.training.fitting import fit_extractor, read_dev
 from fgt_jax.training.parts import Part
 from fgt_jax.training.sampling import default_negatives
 from fgt_jax.training.sources import Sources
+from fgt_jax.training.starting import inherit_tree
 from fgt_jax.training.step import Batch
 from fgt_jax.training.targets import Columns, find_columns, positive_columns, target_maker
 from fgt_jax.training.tuning import Tuner
@@ -71,13 +73,15 @@ def make_problem(
     vectors = _new_vectors(config, start)
     extractor, examples = fit_extractor(sources, taxonomy, config, cache, start, vectors, note, workers)
     judge = examples if dev is None else read_dev(dev, extractor, config, cache)
+    if start:
+        taxonomy = inherit_tree(start, taxonomy, {name for names in examples.used[0] for name in names})
     is_several = np.array(
         [len(names) > 1 and len(taxonomy.deepest(names)) > 1 for names in examples.label_sets]
     )
-    config = _resolved(config, examples, is_several)
+    config = _resolved(config, examples, is_several, read(sources[0][0]).options.type_map)
     columns = find_columns(examples, taxonomy, config, start)
     paths = column_paths(columns.taxonomy, columns.stops)
-    config.negatives = default_negatives(config, len(paths), columns.unknown.any())
+    config.negatives = default_negatives(config, len(paths), bool(columns.unknown.any()))
 
     vector_ids = vectors.ids(extractor) if vectors else np.zeros(0, int)
     given = np.append(start.buckets if start else [], vector_ids).astype(np.intp)
@@ -125,21 +129,37 @@ def make_problem(
         }
 
     return Problem(
-        *(config, Mentions(examples, rows, counts, target_maker(examples, columns), chances, config)),
-        *(training, held_out, is_name, tuner, extractor, buckets, rows, counts),
-        *(columns.taxonomy, columns.stops, paths, columns.unknown, from_vectors if vectors else None),
-        *(bool(is_several.any()), facts),
+        config=config,
+        mentions=Mentions(examples, rows, counts, target_maker(examples, columns), chances, config),
+        training=training,
+        held_out=held_out,
+        is_name=is_name,
+        tuner=tuner,
+        extractor=extractor,
+        buckets=buckets,
+        rows=rows,
+        counts=counts,
+        taxonomy=columns.taxonomy,
+        stops=columns.stops,
+        paths=paths,
+        unknown=columns.unknown,
+        from_vectors=from_vectors if vectors else None,
+        has_candidates=bool(is_several.any()),
+        facts=facts,
     )
 
 
-def _resolved(given: ConfigDict, examples: Examples, is_several: np.ndarray) -> ConfigDict:
-    """The paths of an entity are only candidates for each of its mentions. Others are all meant."""
+def _resolved(
+    given: ConfigDict, examples: Examples, is_several: np.ndarray, type_map: TypeMap | None
+) -> ConfigDict:
+    """An entity's paths, and those that a map makes of one label, are candidates. Others are all meant."""
     config, main = load_config(given), slice(examples.source_ends[0])
     has_several = (
         is_several[examples.labels[main]] & (examples.entities[main] == 0)
     ).mean() >= _LEAST_SEVERAL
     if config.decoder == "auto":  # Under another loss, a score's level tells nothing.
         has_several &= config.loss in ("warp", "logistic") and config.candidates != "best"
+        has_several &= not (type_map and type_map.splits)
         config.decoder = "several_paths" if has_several else "best_path"
     if config.candidates == "auto":
         config.candidates = "all" if config.decoder == "several_paths" else "best"
@@ -197,7 +217,8 @@ def _split(examples: Examples, dev: np.ndarray | None, config: ConfigDict) -> tu
     size = min(int(config.holdout * len(main)), _MOST_HELD_OUT) if dev is None else 0
     size = size if size >= _FEWEST_HELD_OUT else 0
     keys = scramble(main + np.uint32(config.seed))
-    is_held_out = keys < np.partition(keys, size)[size]
+    is_held_out = keys < (edge := np.partition(keys, size)[size])
+    is_held_out[np.flatnonzero(keys == edge)[: size - is_held_out.sum()]] = True  # Only this text is cut.
     # Another source may hold the very texts that judge the run.
     is_left_out = np.append(is_held_out, np.isin(others, main[is_held_out] if dev is None else dev))
     return np.flatnonzero(~is_left_out).astype(np.int32), np.flatnonzero(is_held_out).astype(np.int32)

@@ -18,6 +18,7 @@ from fgt_jax import arrays, checkpoint, folders, hosts
 from fgt_jax.digests import digest
 from fgt_jax.errors import FgtError
 from fgt_jax.folders import Place
+from fgt_jax.training.devices import local
 
 logger = logging.getLogger(__name__)
 
@@ -38,12 +39,13 @@ class Progress:
 
     def __init__(self, model: Place | None, check_claim: Callable[[], None], name: str = "main") -> None:
         self._model, self._check_claim = model, check_claim
-        self._folder: Place = model and model / checkpoint.PROGRESS
-        self._file: Place = model and self._folder / f"{name}.json"
+        self._folder: Place = model / checkpoint.PROGRESS if model else None
+        self._file: Place = self._folder / f"{name}.json" if model else None
         self._written: dict[str, tuple[Any, str]] = {}  # Each tree's version, and its checkpoint.
         self._facts: Callable[[], dict[str, Any]] = dict
         self._last, self._seconds, self._is_terminated = time.monotonic(), 0.0, False
         self._writing: Future[None] | None = None
+        self._memory: dict[str, arrays.Arrays] = {}  # Kept, since fresh pages cost more than the copying.
         self._costs: list[tuple[float, float]] = []
 
     def within(self, name: str) -> Progress:
@@ -81,6 +83,7 @@ class Progress:
                 stack.callback(signal.signal, signal.SIGTERM, self._handler)
             yield
         self._wait()
+        self._memory.clear()
         if self._costs:
             costs = len(self._costs), *map(sum, zip(*self._costs, strict=True))
             logger.info("%d checkpoints held training up for %.1f s, and took %.1f s beside it", *costs)
@@ -156,16 +159,15 @@ class Progress:
         for key, (version, tree) in trees.items():
             if self._written.get(key, (None,))[0] == version:
                 note.arrays[key] = self._written[key][1]
-            elif leaves := {str(n): _host_copy(each) for n, each in enumerate(jax.tree.leaves(tree))}:
-                copies[key] = version, leaves
+            elif leaves := jax.tree.leaves(tree):
+                copies[key] = version, _copy_into(self._memory.setdefault(key, {}), leaves)
         self._writing = self._writer.submit(self._write, note, copies, time.monotonic() - self._last)
 
     def _write(self, note: _Note, copies: dict[str, tuple[Any, arrays.Arrays]], held_up: float) -> None:
         started = time.monotonic()
         self._folder.mkdir(exist_ok=True)
         with arrays.tidied(self._folder, [self._file, *self._notes()], self._check_claim):
-            while copies:  # Each is freed once it is written.
-                key, (version, leaves) = copies.popitem()
+            for key, (version, leaves) in copies.items():
                 note.arrays[key] = arrays.write_arrays(self._folder, leaves, compress=False)
                 self._written[key] = version, note.arrays[key]
             note.facts = self._facts()
@@ -174,6 +176,9 @@ class Progress:
         self._costs.append((held_up, time.monotonic() - started))
 
 
-def _host_copy(leaf: jax.Array) -> np.ndarray:
-    is_key = jax.dtypes.issubdtype(leaf.dtype, jax.dtypes.prng_key)  # As in an optimizer that adds noise.
-    return np.array(jax.random.key_data(leaf) if is_key else leaf)
+def _copy_into(memory: arrays.Arrays, leaves: list[jax.Array]) -> arrays.Arrays:
+    for number, leaf in enumerate(leaves):
+        is_key = jax.dtypes.issubdtype(leaf.dtype, jax.dtypes.prng_key)  # As in an optimizer that adds noise.
+        array = np.asarray(local(jax.random.key_data(leaf) if is_key else leaf))
+        np.copyto(memory.setdefault(str(number), np.empty_like(array)), array)
+    return memory

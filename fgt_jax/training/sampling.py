@@ -45,9 +45,9 @@ def make_sampled_step(
     negatives = config.negatives
     depths = (paths >= 0).sum(axis=1)
     parents = np.where(depths > 1, paths[np.arange(len(paths)), depths - 2], -1)
-    by_parent = np.argsort(parents, kind="stable")
-    firsts, stops = (parents[by_parent].searchsorted(parents, side) for side in ("left", "right"))
-    by_parent, firsts, sizes = map(jnp.asarray, (by_parent, firsts, stops - firsts))
+    order = np.argsort(parents, kind="stable")
+    low, high = parents[order].searchsorted(parents), parents[order].searchsorted(parents, "right")
+    by_parent, firsts, sizes = map(jnp.asarray, (order, low, high - low))
 
     def loss(own: jax.Array, shared: jax.Array, columns: jax.Array, drawn: jax.Array) -> Any:
         positives, siblings = jnp.split(columns, [len(columns) // (1 + _SIBLINGS)])
@@ -65,6 +65,7 @@ def make_sampled_step(
         )
         weights *= (jnp.append(siblings, drawn)[None] != positives[:, None]).all(axis=0)
         parts = [core.sampled_warp_loss] + [core.threshold_loss] * (config.decoder == "several_paths")
+        weights *= positives[0] >= 0  # Padding has no negatives.
         return sum(part(scores, jnp.append(others, shared), weights, where=is_positive) for part in parts)
 
     def step(state: TrainState, batch: Batch, dice: jax.Array, *, axis_name: str | None, **_: Any) -> Any:

@@ -11,6 +11,7 @@ import numpy as np
 
 from fgt_jax.errors import FgtError
 from fgt_jax.features import Extractor
+from fgt_jax.features.hashing import scramble
 from fgt_jax.training.parts import Labelled
 
 _SIZES = struct.Struct("<QQ")  # Where the rows start, and where the file ends.
@@ -23,8 +24,7 @@ class Summary(msgspec.Struct):
     tally: dict[str, int]
     slots: int
     shares: int  # The places for a teacher's, or 0 if no mention has any.
-    checksum: int  # Of the values and the shares. Those of several shards add up.
-    facts: bytes  # [3, mentions]: the labels, texts and entities of `Labelled`
+    facts: bytes  # [4, mentions]: the labels, texts and entities of `Labelled`, and a checksum of each row
     counts: bytes  # [2, distinct ids]: each id, and how often it occurs
 
 
@@ -51,23 +51,27 @@ def write_shard(
     file: Path, batch: Labelled, *, drafts: Path, extractor: Extractor, is_training: bool, encode: bool
 ) -> int:
     """Only the mentions that have a type. Returns their number."""
-    ids, values = extractor(batch.corpus, batch.folds if is_training else None, encode=encode)
+    is_typed, ids, values = batch.labels >= 0, *np.zeros((2, len(batch.labels), 0), np.int32)
+    if is_typed.any():
+        ids, values = extractor(batch.corpus, batch.folds if is_training else None, encode=encode)
     taught: Any = (batch.taught, batch.shares) if batch.shares.any() else ()
     rows = np.empty((len(ids), 2 * ids.shape[1] + sum(each.shape[1] for each in taught)), np.int32)
     np.concatenate([each.view(np.int32) for each in (ids, values, *taught)], axis=1, out=rows)
-    facts = np.array([each.view(np.int32) for each in (batch.labels, batch.texts, batch.entities)])
-    if not (is_typed := batch.labels >= 0).all():
-        rows, facts, ids, values = rows[is_typed], facts[:, is_typed], ids[is_typed], values[is_typed]
-    checksum = sum(int(each.view(np.uint32).sum(dtype=np.uint64)) for each in (values, batch.shares))
+    checksums = np.einsum(
+        "mw,w->m", rows, scramble(np.arange(rows.shape[1], dtype=np.uint32)).view(np.int32) | 1
+    )
+    facts = np.array([each.view(np.int32) for each in (batch.labels, batch.texts, batch.entities, checksums)])
+    if not is_typed.all():
+        rows, facts, ids = rows[is_typed], facts[:, is_typed], ids[is_typed]
     summary = Summary(
-        *(batch.label_sets, batch.tally, ids.shape[1], batch.shares.shape[1] * bool(taught), checksum),
+        *(batch.label_sets, batch.tally, ids.shape[1], batch.shares.shape[1] * bool(taught)),
         *(facts.tobytes(), np.array(np.unique_counts(ids.ravel("K")), np.int32).tobytes()),
     )
     head, draft = msgspec.msgpack.encode(summary), drafts / secrets.token_hex(8)
     try:
         with draft.open("wb") as stream:
             start = _SIZES.size + len(head)
-            stream.writelines([_SIZES.pack(start, start + rows.nbytes), head, rows.data])
+            stream.writelines([_SIZES.pack(start, start + rows.nbytes), head, rows.ravel().data])
         draft.replace(file)
     except OSError as error:
         raise FgtError(

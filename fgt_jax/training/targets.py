@@ -12,7 +12,6 @@ from fgt_jax.core.losses import gold_paths
 from fgt_jax.model import Model
 from fgt_jax.taxonomy import Taxonomy, pad
 from fgt_jax.training.examples import Examples, Features
-from fgt_jax.training.starting import inherit_tree
 
 
 class Targets(NamedTuple):
@@ -32,7 +31,6 @@ class Columns(NamedTuple):
 
 def find_columns(examples: Examples, taxonomy: Taxonomy, config: ConfigDict, start: Model | None) -> Columns:
     used = [{name for names in sets for name in names} for sets in examples.used]
-    taxonomy = inherit_tree(start, taxonomy, used[0]) if start else taxonomy
     taxonomy = taxonomy.including(set().union(*used))
     stops = set(find_stops(examples.label_sets, taxonomy))
     if config.type_names:

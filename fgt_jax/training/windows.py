@@ -119,9 +119,9 @@ def drop_features(
     return window.rows * kept, window.values * kept * (1 / (1 - dropout))
 
 
-def roll(dice: jax.Array, count: int) -> jax.Array:
+def roll(dice: Any, count: int) -> Any:
     """`[count, mentions]` random numbers from one a mention. JAX's own would cost a CPU more than a step."""
-    return scramble(dice[None] + scramble(np.arange(1, count + 1, dtype=np.uint32))[:, None])  # type: ignore[return-value]
+    return scramble(dice[None] + scramble(np.arange(1, count + 1, dtype=np.uint32))[:, None])
 
 
 def _rows_of(numbers: np.ndarray, width: int) -> np.ndarray:

@@ -92,6 +92,18 @@ def test_what_was_left_out_is_reported_from_the_cache_too(planted, jsonl, caplog
         digest_of(file)
 
 
+def test_a_part_may_have_no_records(planted, jsonl):
+    file = jsonl([{"text": 3}] * 5000 + list(planted(20, 0)))
+    assert digest_of(fgt_jax.read(file, skip_faulty=True)) == digest_of(planted(20, 0))
+
+
+def test_mentions_that_swap_places_are_other_data():
+    def record(*starts):
+        return {"text": "a b c", "mentions": [{"start": n, "end": 5, "labels": ["t"]} for n in starts]}
+
+    assert digest_of([record(0), record(2)]) != digest_of([record(2), record(0)])
+
+
 def test_workers_make_what_one_process_does(planted, jsonl, root):
     file = jsonl(planted(900, 0))
     alone = digest_of(file)
@@ -136,7 +148,6 @@ def test_the_bound_removes_what_was_used_longest_ago(planted, root, made, monkey
 
 def test_clearing_spares_only_what_is_in_use(planted, root, fgt, made):
     digest_of(planted(5, 1))
-    os.utime(made[0], (0, 0))
     with caching.use_cache() as cache:
         found = gather(planted(3000, 0), cache)
         assert fgt("cache", "--clear").returncode == 0

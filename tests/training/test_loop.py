@@ -83,6 +83,15 @@ def test_a_loss_that_is_not_finite_stops_the_run_and_spares_the_old_model(sample
     assert (tmp_path / "model" / "model.json").read_bytes() == before
 
 
+def test_a_slice_is_held_out_of_one_long_text(caplog):
+    caplog.set_level(logging.INFO, "fgt_jax")
+    mentions = [{"start": n, "end": n + 1, "labels": ["ab"[n % 2]]} for n in range(600)]
+    fgt_jax.train(
+        [{"tokens": ["a", "b"] * 300, "mentions": mentions}], config={"epochs": 1, "finder": "none"}
+    )
+    assert "Kept pass 1: dev micro F1 100.00" in caplog.text
+
+
 def test_one_example_of_one_type(tmp_path):
     fgt_jax.train(
         [{"text": "Ada", "mentions": [{"start": 0, "end": 3, "labels": ["Person"]}]}], model=tmp_path

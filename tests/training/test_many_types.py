@@ -50,6 +50,15 @@ def test_sampling_learns_the_candidate_that_the_context_supports():
         fgt_jax.train(records, config={"negatives": 4, "loss": "maxent"})
 
 
+def test_the_paths_of_an_entity_or_from_a_map_are_candidates():
+    def decoder(data):
+        return fgt_jax.train(data, config={"epochs": 1, "finder": "none"}).model.decoder
+
+    assert decoder([record(["a"], ["/x", "/y"])]) == "several_paths"
+    assert decoder([record(["a"], ["/x", "/y"], entity="A")]) == "best_path"
+    assert decoder(fgt_jax.read([record(["a"], ["z"])], type_map={"z": ["/x", "/y"]})) == "best_path"
+
+
 def test_the_line_between_types_and_the_rest():
     loss = core.threshold_loss(np.float32([0.25, 2]), np.float32([-0.25, 0.25, -1]), np.ones(3, "f"))
     assert float(loss) == pytest.approx(0.25 + (1 + 1 / 2) * (0.25 + 0.75) / 2)

@@ -58,7 +58,7 @@ def _passes(data: Path, scratch: Path) -> str:
     flags = f"--train={file}", f"--model={scratch / 'large'}", "--config.epochs=6", "--device=gpu"
     count, seconds = scale.read_log(measuring.run_and_log(measuring.fgt("train", *flags))[1])
     rates = ", ".join(f"{count / each / 1e6:.1f}" for each in seconds)
-    return f"\nSix passes over {count:,} mentions, in millions a second: {rates}. The first reads and compiles.\n"
+    return f"\nSix passes over {count:,} mentions, in millions a second: {rates}. The first compiles.\n"
 
 
 def _encoder(data: Path, scratch: Path) -> str:

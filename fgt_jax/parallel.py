@@ -28,16 +28,14 @@ def plan[Item](
     items: Iterable[Item], size: Callable[[Item], int], workers: int | None
 ) -> tuple[Iterator[list[Item]], int]:
     """The items as jobs of about a megabyte, and `workers`, by default after the cores and the work."""
-    jobs = in_jobs(iter(items), size)
+    jobs = in_jobs(iter(items), size, JOB_BYTES)
     if workers is not None:
         return jobs, workers
     ahead = list(islice(jobs, most_workers() * _JOBS_PER_WORKER))
     return chain(ahead, jobs), len(ahead) // _JOBS_PER_WORKER
 
 
-def in_jobs[Item](
-    items: Iterator[Item], size: Callable[[Item], int], least: int = JOB_BYTES
-) -> Iterator[list[Item]]:
+def in_jobs[Item](items: Iterator[Item], size: Callable[[Item], int], least: int) -> Iterator[list[Item]]:
     for first in items:
         job, total = [first], size(first)
         while total < least and (item := next(items, None)):

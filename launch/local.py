@@ -12,7 +12,7 @@ import time
 
 from absl import app, flags
 
-_PATIENCE_SECONDS = 20  # After one fails. Those that it never joined would wait for minutes.
+_PATIENCE_SECONDS = 20.0  # After one fails. Those that it never joined would wait for minutes.
 _PROCESSES = flags.DEFINE_integer("processes", 2, "How many to start.", lower_bound=1)
 _GPUS = flags.DEFINE_bool("gpus", False, "Give each process one GPU. Otherwise they compute on the CPU.")
 

@@ -66,7 +66,7 @@ def main() -> None:
         run("-m", "ruff", "format", "--check")
         run("-m", "mypy")
     else:
-        run("-m", "pytest", "--numprocesses=2", "--dist=loadfile")
+        run("-m", "pytest", "--numprocesses=2", "--dist=loadfile", "--no-loadscope-reorder")
 
 
 if __name__ == "__main__":

@@ -84,8 +84,7 @@ def test_the_command_trains_without_dev_and_says_what_does_not_compare(fgt, tmp_
     lines = fgt("benchmark", "--name=ufet", f"--data={tmp_path}", "--seeds=1").stdout.splitlines()
     assert "2 test mentions; the standard split has 1,998." in lines
     assert {line.partition(",")[0] for line in lines} >= {"There is no dev file", "The counts differ"}
-    # One type a mention: both are right, and one of Ann's two is missed.
-    assert [line.split()[-3] for line in lines[-4:-1]] == ["100.00", "75.00", "85.71"]
+    assert [line.split()[-3] for line in lines[-4:-1]] == ["100.00"] * 3  # Ann gets both her types.
 
 
 def test_the_command_scores_a_model_on_a_compressed_file(fgt, model_folder, sample, tmp_path):

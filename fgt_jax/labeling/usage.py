@@ -90,7 +90,7 @@ class Survey:
         self._settle()
 
     def add_totals(self, totals: Iterable[Any], documents: Iterable[Document]) -> int:
-        """`add`, from the `total_uses` of each part. Reads only the first `documents`, and counts them all."""
+        """`add`, from the `total_uses` of each part. It reads the first `documents`, and counts all."""
         count = 0
         for size, uses in totals:
             count += size

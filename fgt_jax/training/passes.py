@@ -69,11 +69,8 @@ class Passes:
         )
         for step, window in enumerate(bar, done + 1):
             random = np.random.default_rng([config.seed, epoch, step])
-            shuffle = random.permutation(windows.size).astype(np.int32)
-            dice, lots = (
-                random.integers(2**32, size=windows.size, dtype=np.uint32),
-                random.random(windows.size, np.float32),
-            )
+            dice = random.integers(2**32, size=windows.size, dtype=np.uint32)
+            lots, shuffle = random.random(len(dice), np.float32), random.permutation(len(dice)).astype("i")
             state, loss = self.run_window(state, kernel, window, shuffle, dice, lots)
             yield state, loss
 

@@ -40,7 +40,7 @@ class Progress:
     def __init__(self, model: Place | None, check_claim: Callable[[], None], name: str = "main") -> None:
         self._model, self._check_claim = model, check_claim
         self._folder: Place = model / checkpoint.PROGRESS if model else None
-        self._file: Place = self._folder / f"{name}.json" if model else None
+        self._file: Place = model / checkpoint.PROGRESS / f"{name}.json" if model else None
         self._written: dict[str, tuple[Any, str]] = {}  # Each tree's version, and its checkpoint.
         self._facts: Callable[[], dict[str, Any]] = dict
         self._last, self._seconds, self._is_terminated = time.monotonic(), 0.0, False

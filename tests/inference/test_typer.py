@@ -52,7 +52,7 @@ def test_bad_spans_are_refused(typer, spans):
 
 
 def compilations():
-    return sum(function._cache_size() for function in compiled._COMPILED.values())
+    return sum(function._cache_size() for function in compiled._COMPILED)
 
 
 def test_calls_of_any_size_share_two_compilations(typer):
@@ -84,7 +84,7 @@ def test_prediction_streams(typer):
 
 def test_workers_write_what_one_process_does(model_folder, sample, monkeypatch):
     monkeypatch.setattr(blocks, "BLOCK_BYTES", 500)
-    monkeypatch.setattr(parallel, "_JOB_BYTES", 2 * 500)
+    monkeypatch.setattr(parallel, "JOB_BYTES", 2 * 500)
     outputs = {workers: io.BytesIO() for workers in (1, 2)}
     for workers, output in outputs.items():
         fgt_jax.predict_files(model_folder, sample / "train.jsonl", output, workers=workers)
@@ -95,7 +95,7 @@ def test_workers_write_what_one_process_does(model_folder, sample, monkeypatch):
 
 def test_a_fault_in_a_worker_names_its_line(model_folder, jsonl, monkeypatch):
     monkeypatch.setattr(blocks, "BLOCK_BYTES", 50)
-    monkeypatch.setattr(parallel, "_JOB_BYTES", 2 * 50)
+    monkeypatch.setattr(parallel, "JOB_BYTES", 2 * 50)
     file = jsonl([{"text": "a", "mentions": []}] * 8 + [{"text": "a", "mentions": [{"start": 0, "end": 2}]}])
     with pytest.raises(FgtError, match=r"data.jsonl:9: the span"):
         fgt_jax.predict_files(model_folder, file, io.BytesIO(), workers=2)

@@ -143,6 +143,16 @@ def test_names_that_the_table_lacks_are_typed_by_their_contexts(label):
     assert label(corpus, entities=table, guess=False).report["by_source"].keys() == {"link", "title"}
 
 
+def test_files_too_small_to_vote_alone_vote_together(label, jsonl, tmp_path):
+    corpus, table = planted(FRAMES)
+    files = [
+        jsonl([{"text": each} for each in corpus[n : n + 901]], f"{n}.jsonl") for n in range(0, 3610, 901)
+    ]
+    report = fgt_jax.label(files, folder=tmp_path / "out", entities=table)
+    assert report["by_source"]["model"] == 9
+    assert report == label(files, entities=table).report
+
+
 def test_a_narrow_table_types_no_other_name(label):
     corpus, table = planted(["/firm"])
     assert "model" not in label(corpus, entities=table).report["by_source"]

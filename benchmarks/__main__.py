@@ -46,6 +46,7 @@ _SECTIONS = {
     "seeds": labeling.speed,
     "scale": scale.measure,
     "kills": kills.measure,
+    "checkpoints": kills.checkpoint_cost,
     "devices": devices.measure,
     "many_types": many_types.measure,
     "gpu": gpu.measure,

@@ -1,6 +1,7 @@
-"""SIGKILL at twenty random moments: what is lost, and whether the model is the same."""
+"""SIGKILL at twenty random moments: what is lost, whether the model is the same, and at what cost."""
 
 import json
+import re
 import subprocess
 import time
 from pathlib import Path
@@ -17,9 +18,7 @@ _KILLS, _LONGEST_LIFE, _IN_A_SAVE_EVERY = 20, 35, 4
 def measure(data: Path, scratch: Path, rounds: int) -> str:
     file = scale.write_copies(data, scratch / "large.jsonl", scale.COPIES_IN_A_MILLION)
     command = measuring.fgt("train", f"--train={file}", "--config.epochs=12")
-    plain = [*command, f"--model={scratch / 'unbroken'}"]
-    pair = {"with": plain, "without": [*plain, "--config.checkpoint_seconds=1e9"]}
-    unbroken, unsaved = measuring.side_by_side(pair, rounds).values()
+    unbroken = measuring.run([*command, f"--model={scratch / 'unbroken'}"])
     command.append(f"--model={(model := scratch / 'killed')}")
     random, progress = np.random.default_rng(0), model / checkpoint.PROGRESS
     losses: list[float] = []
@@ -44,11 +43,28 @@ def measure(data: Path, scratch: Path, rounds: int) -> str:
             losses.append(killed - max(started, _last_kept(progress)))
             in_saves += bool(_drafts(progress) - old)
     return (
-        f"An unbroken run takes {unbroken.seconds:.1f} s, and {unsaved.seconds:.1f} s with no checkpoints. "
+        f"An unbroken run takes {unbroken.seconds:.0f} s. "
         f"Of {len(losses)} kills, {in_saves} fell in the "
         f"middle of a save. A kill lost {np.median(losses):.0f} s at the median, and {max(losses):.0f} s at "
         f"most. The runs that took them and ended with the unbroken run's weights, bit for bit, and with its "
         f"test predictions: {sum(verdicts)} of {len(verdicts)}.\n"
+    )
+
+
+def checkpoint_cost(data: Path, scratch: Path, rounds: int) -> str:
+    """The machine's noise would hide a few checkpoints, so the run makes one about every pass."""
+    file = scale.write_copies(data, scratch / "large.jsonl", scale.COPIES_IN_A_MILLION)
+    command = measuring.fgt("train", f"--train={file}", f"--model={scratch / 'model'}", "--config.epochs=12")
+    runs = [
+        [measuring.run_and_log([*command, f"--config.checkpoint_seconds={each}"]) for each in (3, 1e9)]
+        for _ in range(rounds)
+    ]
+    often, never = (np.mean([cost.seconds for cost, _ in each]) for each in zip(*runs, strict=True))
+    saves = np.mean([int(re.findall(r"(\d+) checkpoints", pair[0][1])[0]) for pair in runs])
+    cost, interval = (often - never) / saves, fgt_jax.default_config().checkpoint_seconds
+    return (
+        f"With {saves:.0f} checkpoints the run takes {often:.1f} s, and with none {never:.1f} s. One costs "
+        f"{cost:.2f} s, which is {cost / interval:.1%} of the {interval:.0f} s between them by default.\n"
     )
 
 

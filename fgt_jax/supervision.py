@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import nullcontext
 from functools import partial
@@ -12,7 +12,6 @@ from typing import IO, Any, NamedTuple
 import msgspec
 
 import fgt_jax
-from fgt_jax import hosts
 from fgt_jax.corpus import Data, Record, read
 from fgt_jax.corpus.formats.jsonl import encode_jsonl
 from fgt_jax.corpus.reading import Source
@@ -25,6 +24,7 @@ from fgt_jax.labeling.guessing import Guesser, with_votes
 from fgt_jax.labeling.mentions import Finder
 from fgt_jax.labeling.names import Entry, Names, read_names
 from fgt_jax.labeling.pruning import RULES, Pruner
+from fgt_jax.labeling.report import make_report
 from fgt_jax.labeling.spool import Spool
 from fgt_jax.labeling.usage import Counted, Survey, total_uses
 from fgt_jax.outputs import Outputs, open_outputs
@@ -104,7 +104,7 @@ def _label_whole(job: _Job, corpus: Data, output: IO[bytes], workers: int | None
             documents.extend(survey.add(_counted(survey, corpus, workers)))
         found = _from_wiki(job, wiki, survey, documents) if wiki else _from_seeds(survey, documents, workers)
         records = _pruned(found, wiki.title_records() if wiki else (), job.rules, Pruner(survey.gazetteer))
-        return {"documents": len(documents), **_report(_written(records, output), survey)}
+        return {"documents": len(documents), **make_report(_written(records, output), survey)}
 
 
 def _label_files(job: _Job, outputs: Outputs, workers: int | None) -> dict[str, Any]:
@@ -137,7 +137,7 @@ def _label_files(job: _Job, outputs: Outputs, workers: int | None) -> dict[str, 
         deque(_written(_pruned(found, titles, job.rules, Pruner(survey.gazetteer)), output), 0)
 
     outputs.write(label_file)
-    return {"documents": count, **_report(chain.from_iterable(map(_read_back, outputs.files)), survey)}
+    return {"documents": count, **make_report(chain.from_iterable(map(_read_back, outputs.files)), survey)}
 
 
 def _tokenized(corpus: Data, workers: int | None) -> Iterator[Document]:
@@ -230,33 +230,3 @@ def _written(records: Iterator[Record], output: IO[bytes]) -> Iterator[Record]:
 def _read_back(file: Any) -> Iterator[Record]:
     with file.open("rb") as lines:
         yield from map(msgspec.json.decode, lines)
-
-
-def _report(records: Iterator[Record], survey: Survey) -> dict[str, Any]:
-    by_types: Counter[tuple[str, ...]] = Counter()
-    by_source: Counter[str] = Counter()
-    found: dict[str, list[str]] = {}  # The types of each entity that the table lists.
-    gazetteer = survey.gazetteer
-    for record in records:
-        for mention in record["mentions"]:
-            by_types[tuple(mention["labels"])] += 1
-            by_source[mention["source"]] += 1
-            if mention["entity"] in gazetteer.entities:
-                found[mention["entity"]] = mention["labels"]
-    if not by_source and hosts.rank().total == 1:
-        why = "".join(f" {each['name']!r} was dropped: {each['reason']}." for each in survey.dropped()[:3])
-        raise FgtError(
-            f"No name was labelled in the corpus, so no record was written.{why} Add names or text."
-        )
-    listed = gazetteer.taxonomy.closure({name for each in gazetteer.entities.values() for name in each.types})
-    entities = Counter(chain.from_iterable(found.values()))
-    mentions: Counter[str] = Counter()
-    for types, count in by_types.items():
-        mentions.update(dict.fromkeys(types, count))
-    return {
-        "mentions": by_source.total(),
-        "by_source": dict(by_source.most_common()),
-        "by_type": {name: {"mentions": mentions[name], "entities": entities[name]} for name in listed},
-        "dropped": survey.dropped(),
-        "unseen": [] if gazetteer.is_cased else gazetteer.unseen(found),
-    }

@@ -11,6 +11,7 @@ from fgt_jax.corpus.records import units_of
 from fgt_jax.errors import FgtError
 from fgt_jax.evaluation.verdicts import Verdict, calibration
 from fgt_jax.reports.markup import Html, html
+from fgt_jax.reports.tables import MEASURES, overall_rows
 from fgt_jax.reports.views import marked
 from fgt_jax.taxonomy import Taxonomy
 
@@ -18,7 +19,6 @@ if TYPE_CHECKING:
     from fgt_jax.model import Model
 
 _SHOWN, _MAPPED = 25, 100
-_MEASURES = ("precision", "recall", "f1")
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
 _STYLE = Html("""
 body { font: 15px/1.5 system-ui, sans-serif; max-width: 64em; margin: 2em auto; padding: 0 1em }
@@ -52,11 +52,8 @@ def format_page(
 
 
 def _overall(scores: dict[str, Any]) -> Html:
-    rows = [["strict", *[scores["strict"]] * 3]]
-    rows += [
-        [f"loose {kind}", *(scores[f"{kind}_{each}"] for each in _MEASURES)] for kind in ("macro", "micro")
-    ]
-    rows += [[f"level {level}", *map(row.get, _MEASURES)] for level, row in scores["by_level"].items()]
+    rows = overall_rows(scores)
+    rows += [[f"level {level}", *map(row.get, MEASURES)] for level, row in scores["by_level"].items()]
     return _table(["Measure", "P", "R", "F1"], rows)
 
 
@@ -64,7 +61,7 @@ def _down_the_tree(by_type: dict[str, Any], tree: Taxonomy) -> Html:
     rows = (
         [
             html(t'<span style="margin-left: {1.5 * len(tree.path(name)) - 1.5}em">{name}</span>'),
-            *map(row.get, ("gold", "predicted", *_MEASURES)),
+            *map(row.get, ("gold", "predicted", *MEASURES)),
             html(t'<meter value="{row["f1"]:.3f}"></meter>'),
         ]
         for name, row in by_type.items()

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-_MEASURES = ("precision", "recall", "f1")
+MEASURES = ("precision", "recall", "f1")
 _SHOWN = 15
 _TITLES = {
     "strict": "strict",
@@ -16,12 +16,16 @@ _TITLES = {
 }
 
 
+def overall_rows(scores: dict[str, Any]) -> list[list[Any]]:
+    loose = (
+        [f"loose {kind}", *(scores[f"{kind}_{each}"] for each in MEASURES)] for kind in ("macro", "micro")
+    )
+    return [["strict", *[scores["strict"]] * 3], *loose]
+
+
 def format_scores(scores: dict[str, Any]) -> str:
     """The result of `evaluate`, in per cent."""
-    overall = [["strict", *[_percent(scores["strict"])] * 3]] + [
-        [f"loose {kind}", *(_percent(scores[f"{kind}_{measure}"]) for measure in _MEASURES)]
-        for kind in ("macro", "micro")
-    ]
+    overall = [[name, *map(_percent, row)] for name, *row in overall_rows(scores)]
     others = [[_TITLES[key], _percent(scores[key])] for key in ("melamed_resnik", "mrr") if key in scores]
     tables = [
         format_table([f"{scores['mentions']:,} mentions", "P", "R", "F1"], overall),
@@ -31,7 +35,7 @@ def format_scores(scores: dict[str, Any]) -> str:
         rows = [
             [
                 name,
-                *(_percent(row[measure]) for measure in _MEASURES),
+                *(_percent(row[measure]) for measure in MEASURES),
                 f"{row['predicted']:,}",
                 f"{row['gold']:,}",
             ]

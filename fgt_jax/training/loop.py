@@ -5,26 +5,23 @@ import logging
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
-import jax
-import msgspec
 import numpy as np
 import optax
 
 from fgt_jax import checkpoint, core, folders, hosts
-from fgt_jax.applying import decode
 from fgt_jax.caching import Cache, use_cache
-from fgt_jax.config import Config, flatten
+from fgt_jax.config import Config
 from fgt_jax.corpus import Data
-from fgt_jax.digests import digest
-from fgt_jax.features.own import name_of
 from fgt_jax.files import PathLike
 from fgt_jax.folders import Place
 from fgt_jax.inference.typer import EntityTyper
-from fgt_jax.model import Decoding, Model
+from fgt_jax.model import Model
 from fgt_jax.taxonomy import Taxonomy
 from fgt_jax.training.curves import Recorder, record_curves
+from fgt_jax.training.facts import run_facts
 from fgt_jax.training.finding import OWN_TAGGER, Sample, fit_finder, tag_records
 from fgt_jax.training.objective import make_loss
 from fgt_jax.training.optimizer import row_adagrad, with_fixed_types
@@ -33,7 +30,6 @@ from fgt_jax.training.progress import Progress
 from fgt_jax.training.run import Diverged, Run
 from fgt_jax.training.sources import Sources, check_sources
 from fgt_jax.training.starting import inherit_params, settle
-from fgt_jax.training.step import Batch, Loss, TrainState, train_step
 
 logger = logging.getLogger(__name__)
 
@@ -77,10 +73,8 @@ def train(
     with hosts.naming_lost_peers(), contextlib.ExitStack() as stack:
         check_claim = stack.enter_context(folders.claim(folder)) if folder and is_first else lambda: None
         progress = stack.enter_context(_progress(folder, check_claim, restart))
-        cache, record = (
-            stack.enter_context(use_cache()),
-            stack.enter_context(record_curves(logdir if is_first else None)),
-        )
+        cache = stack.enter_context(use_cache())
+        record = stack.enter_context(record_curves(logdir if is_first else None))
         trained = _train(sources, dev, taxonomy, settings, start, optimizer, cache, progress, record, workers)
         if folder and is_first:
             checkpoint.write_model(trained, folder, check_claim)
@@ -145,42 +139,12 @@ def _run(
     optimizer = with_fixed_types(optimizer) if config.scorer == "table" else optimizer
     loss = make_loss(config, problem.paths, problem.has_candidates, problem.unknown)
     run = Run(problem, loss, optimizer, progress)
-
-    def facts() -> dict[str, Any]:
-        settings = msgspec.to_builtins(flatten(config, "config."), enc_hook=name_of)
-        del settings["config.checkpoint_seconds"]
-        is_own = given or callable(config.loss) or callable(config.decoder)
-        return (
-            settings
-            | problem.facts()
-            | {
-                "the model to start from": start and digest(start.params),
-                "your optimizer, loss or decoder": _program(problem, loss, optimizer) if is_own else None,
-            }
-        )
-
+    facts = partial(run_facts, problem, start, loss, optimizer, has_own_optimizer=bool(given))
     if saved := progress.begin(facts, config.checkpoint_seconds):
         run.resume(*saved)
     else:
         run.start(_first_params(problem, start))
     return run
-
-
-def _program(problem: Problem, loss: Loss, optimizer: optax.GradientTransformation) -> str:
-    """A digest of what the user's functions compute, with the numbers that they close over."""
-    decoding = Decoding(problem.paths, len(problem.taxonomy.names), 1.0, 0.0)
-    width = len(problem.paths) if problem.config.scorer == "table" else problem.config.dim
-    params = core.Params(
-        *(jax.ShapeDtypeStruct((rows, width), "float32") for rows in (2, len(problem.paths)))
-    )
-    window = problem.mentions.window(problem.training[:1])
-
-    def program(params: core.Params, batch: Batch, decoding: Decoding) -> Any:
-        step = train_step(TrainState(params, optimizer.init(params)), batch, optimizer=optimizer, loss=loss)
-        return step, decode(params.types[:, 0], decoding, problem.config.decoder)
-
-    batch = Batch(window.rows.T, window.values.T, window.targets)
-    return digest(jax.jit(program).lower(params, batch, decoding).as_text())
 
 
 def _first_params(problem: Problem, start: Model | None) -> core.Params:

@@ -16,26 +16,23 @@ from fgt_jax.digests import digest
 from fgt_jax.errors import FgtError
 from fgt_jax.features import Extractor
 from fgt_jax.features.groups import SPELLING
-from fgt_jax.features.hashing import scramble
 from fgt_jax.model import Model, column_paths, row_table
 from fgt_jax.taxonomy import Taxonomy
 from fgt_jax.training.devices import default_batch_size
 from fgt_jax.training.examples import Examples
 from fgt_jax.training.fitting import fit_extractor, read_dev
+from fgt_jax.training.judging import as_a_pass_sees, as_batch, make_tuner, split
 from fgt_jax.training.parts import Part
 from fgt_jax.training.sampling import default_negatives
 from fgt_jax.training.sources import Sources
 from fgt_jax.training.starting import inherit_tree
-from fgt_jax.training.step import Batch
-from fgt_jax.training.targets import Columns, find_columns, positive_columns, target_maker
+from fgt_jax.training.targets import find_columns, target_maker
 from fgt_jax.training.tuning import Tuner
 from fgt_jax.training.vectors import MOST_MENTIONS, PieceVectors
 from fgt_jax.training.windows import Mentions
 
 logger = logging.getLogger(__name__)
 
-# A smaller slice tunes worse than the defaults do; a larger one tunes no better.
-_FEWEST_HELD_OUT, _MOST_HELD_OUT = 50, 5000
 _LEAST_SEVERAL = 0.01  # Fewer mentions than this with several paths are taken for slips.
 
 
@@ -72,7 +69,7 @@ def make_problem(
 ) -> Problem:
     vectors = _new_vectors(config, start)
     extractor, examples = fit_extractor(sources, taxonomy, config, cache, start, vectors, note, workers)
-    judge = examples if dev is None else read_dev(dev, extractor, config, cache)
+    judge = None if dev is None else read_dev(dev, extractor, config, cache)
     if start:
         taxonomy = inherit_tree(start, taxonomy, {name for names in examples.used[0] for name in names})
     is_several = np.array(
@@ -95,21 +92,10 @@ def make_problem(
         len(buckets),
     )
 
-    training, held_out = _split(examples, judge.texts if dev is not None else None, config)
     chances, random = _chances(examples, config), np.random.default_rng(config.seed)
-    judged, is_hidden = np.arange(len(judge)), np.zeros(len(judge), bool)
-    if dev is None:
-        # The slice is judged as a pass would see it, lest names learnt by heart end the run early.
-        is_judged, is_hidden = (random.random(len(held_out))[:, None] < chances[held_out]).T
-        judged, is_hidden = held_out[is_judged], is_hidden[is_judged]
-    tuner = None
-    if len(judged):
-        batch = _batch(judge, judged, rows, columns)
-        batch.values[np.ix_(is_hidden, is_name[: judge.slots])] = 0
-        spans = judge.spans[judged] if len(judge.spans) else None
-        tuner = Tuner(batch, _gold_count(judge, judged, columns.taxonomy), spans, columns, config)
-    else:
-        logger.info("No dev data, and none held out: δ keeps its default")
+    training, held_out = split(examples, judge, config)
+    judged = as_a_pass_sees(held_out, chances, random) if judge is None else None
+    tuner = make_tuner(judge or examples, judged, is_name, rows, columns, config)
 
     weights = [*(weight for _, weight in sources), 1]  # Last come the types' names.
     for part, weight in zip(np.split(chances, examples.source_ends[:-1]), weights, strict=False):
@@ -118,12 +104,12 @@ def make_problem(
     def from_vectors(types: np.ndarray) -> np.ndarray:
         assert vectors
         drawn = np.sort(random.choice(training, min(len(training), MOST_MENTIONS), replace=False))
-        return vectors.fit(rows[vector_ids], len(counts), _batch(examples, drawn, rows, columns), types)
+        return vectors.fit(rows[vector_ids], len(counts), as_batch(examples, drawn, rows, columns), types)
 
     def facts() -> dict[str, Any]:
         return {
             "the training data": digest(examples.digest(), weights),
-            "the dev data": None if dev is None else judge.digest(),
+            "the dev data": judge and judge.digest(),
             "the type tree": digest(columns.taxonomy),
             "the encoder": extractor.encoder and digest(extractor.encoder.weights),
         }
@@ -187,19 +173,6 @@ def _feature_rows(by_id: np.ndarray, given: np.ndarray, min_count: int) -> tuple
     return buckets, np.append(1, counts[buckets])
 
 
-def _batch(examples: Examples, numbers: np.ndarray, rows: np.ndarray, columns: Columns) -> Batch:
-    ids, values, *_ = examples.take(numbers)
-    used, places = np.unique(examples.labels[numbers], return_inverse=True)
-    sets = list(examples.label_sets)
-    positives = positive_columns([sets[n] for n in used.tolist()], columns.taxonomy, columns.stops)
-    return Batch(rows[ids], values, positives[places])
-
-
-def _gold_count(examples: Examples, numbers: np.ndarray, taxonomy: Taxonomy) -> int:
-    sets, (used, counts) = list(examples.label_sets), np.unique_counts(examples.labels[numbers])
-    return int(counts @ [len(taxonomy.with_ancestors(sets[n])) for n in used.tolist()])
-
-
 def _chances(examples: Examples, config: ConfigDict) -> np.ndarray:
     """`Window.chances`. A few famous names, learnt by heart, would leave the model nothing to learn."""
     repeats, is_named = np.ones(len(examples), np.float32), examples.entities != 0
@@ -209,16 +182,3 @@ def _chances(examples: Examples, config: ConfigDict) -> np.ndarray:
         np.sqrt(np.minimum(config.per_entity / repeats, 1)) if config.per_entity else np.ones_like(repeats)
     )
     return np.column_stack([drawn, drawn * config.name_dropout * (1 - 1 / repeats)])
-
-
-def _split(examples: Examples, dev: np.ndarray | None, config: ConfigDict) -> tuple[np.ndarray, np.ndarray]:
-    """The training part, and the held-out. That is whole texts, so copies of a sentence fall on one side."""
-    main, others = np.split(examples.texts, examples.source_ends[:1])
-    size = min(int(config.holdout * len(main)), _MOST_HELD_OUT) if dev is None else 0
-    size = size if size >= _FEWEST_HELD_OUT else 0
-    keys = scramble(main + np.uint32(config.seed))
-    is_held_out = keys < (edge := np.partition(keys, size)[size])
-    is_held_out[np.flatnonzero(keys == edge)[: size - is_held_out.sum()]] = True  # Only this text is cut.
-    # Another source may hold the very texts that judge the run.
-    is_left_out = np.append(is_held_out, np.isin(others, main[is_held_out] if dev is None else dev))
-    return np.flatnonzero(~is_left_out).astype(np.int32), np.flatnonzero(is_held_out).astype(np.int32)

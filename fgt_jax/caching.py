@@ -57,7 +57,6 @@ def use_cache() -> Iterator[Cache]:
             )
             root = Path(stack.enter_context(tempfile.TemporaryDirectory()))
             own = stack.enter_context(_registered(root))
-        trim(root, bound)  # A run that was killed did not.
         try:
             yield Cache(root / "features", own)
         finally:

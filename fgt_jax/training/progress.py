@@ -151,11 +151,8 @@ class Progress:
             self._writing.result()
 
     def _start_save(self, position: Any, trees: dict[str, tuple[Any, Any]]) -> None:
-        self._last, note = (
-            time.monotonic(),
-            _Note(_FORMAT, time.time(), {}, msgspec.to_builtins(position), {}),
-        )
-        copies = {}
+        self._last, copies = time.monotonic(), {}
+        note = _Note(_FORMAT, time.time(), {}, msgspec.to_builtins(position), {})
         for key, (version, tree) in trees.items():
             if self._written.get(key, (None,))[0] == version:
                 note.arrays[key] = self._written[key][1]

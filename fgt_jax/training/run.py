@@ -106,6 +106,7 @@ class Run:
             if at.tuned is None:
                 self._learn(record)
                 at.tuned = self._tune()[1:]
+                self._offer()
             # The held-out slice has served; now the model learns from it as often as from the rest.
             while at.epoch <= len(at.history) + at.best:
                 self._pass(held_out=True)
@@ -160,12 +161,16 @@ class Run:
         for state, loss in self._passes(self._state, self._kernel, at.epoch, at.done, held_out=held_out):
             self._settle()  # Waits for the window before, so that few are ever in flight.
             self._state, self._pending, at.done = state, [loss], at.done + 1
-            trees = {"state": ((at.epoch, at.done), state), "kernel": (at.epoch, self._kernel)}
-            trees |= {"best": (at.best, self._best), "best_kernel": (at.best, self._best_kernel)}
-            self._progress.offer(at, trees, self._settle)
+            self._offer()
         self._settle()
         total, at.epoch, at.done, at.loss = at.loss, at.epoch + 1, 0, 0.0
         return total
+
+    def _offer(self) -> None:
+        at = self._at
+        trees = {"state": ((at.epoch, at.done), self._state), "kernel": (at.epoch, self._kernel)}
+        trees |= {"best": (at.best, self._best), "best_kernel": (at.best, self._best_kernel)}
+        self._progress.offer(at, trees, self._settle)
 
     def _settle(self) -> None:
         self._at.loss += sum(map(float, self._pending))

@@ -97,8 +97,7 @@ def make_sampled_step(
             ),
         )
         by_slot = batch.values[:, :, None] * by_mention[:, None, :]
-        return descend(
-            state, core.Params(feature_gradient(params, batch, by_slot), by_type), optimizer
-        ), losses.sum()
+        gradients = core.Params(feature_gradient(params, batch, by_slot), by_type)
+        return descend(state, gradients, optimizer), losses.sum()
 
     return step

@@ -146,6 +146,14 @@ def test_the_bound_removes_what_was_used_longest_ago(planted, root, made, monkey
     assert sorted(root.rglob("*.*")) == sorted([made[1], made[3]])
 
 
+def test_what_a_killed_run_made_outlasts_the_bound_until_a_run_ends(planted, made, monkeypatch):
+    digest_of(planted(5, 0))
+    monkeypatch.setenv("FGT_CACHE_GB", "0")
+    digest_of(planted(5, 0))
+    assert len(made) == 1
+    assert not made[0].exists()
+
+
 def test_clearing_spares_only_what_is_in_use(planted, root, fgt, made):
     digest_of(planted(5, 1))
     with caching.use_cache() as cache:

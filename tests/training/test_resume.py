@@ -55,7 +55,7 @@ def stop(monkeypatch):
 @pytest.mark.parametrize(
     ("name", "changes", "lives"),
     [
-        ("default", {}, [1, 2, 5, 2]),
+        ("default", {}, [1, 2, 5, 2, 1]),
         ("kernel", {"kernel.neighbours": 5, "kernel.floor": 0.5, "kernel.warmup": 1}, [8]),
         ("noisy adam", {}, [4]),
         ("encoder", {"encoder.learning_rate": 0.01, "encoder.layers": 1, "encoder.batch_pieces": 4096}, [4]),
@@ -75,7 +75,7 @@ def test_a_stopped_run_goes_on_to_the_same_model(name, changes, lives, data, tmp
     resumed = fgt_jax.train(data, model=tmp_path, **options)
     if name == "default":
         places = re.findall(r"Resuming pass (\d), after (\d)", caplog.text)
-        assert places == [("1", "1"), ("1", "3"), ("3", "2"), ("4", "1")]
+        assert places == [("1", "1"), ("1", "3"), ("3", "2"), ("4", "0"), ("4", "1")]
     request.getfixturevalue("same_model")(resumed, fgt_jax.train(data, **options))
     assert sorted(path.name[:7] for path in tmp_path.iterdir()) == ["model.j", "weights"]
 

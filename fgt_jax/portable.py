@@ -15,6 +15,12 @@ class Params(NamedTuple):
     types: Any  # [types, dim]
 
 
+def parents_of(xp: Any, paths: Any) -> Any:
+    """Each type's parent, or -1."""
+    depths = (paths >= 0).sum(axis=1)
+    return xp.where(depths > 1, paths[xp.arange(len(paths)), depths - 2], -1)
+
+
 def path_scores(xp: Any, scores: Any, paths: Any) -> tuple[Any, Any]:
     """The mean score along each type's path, weighted by depth, and whether the type is a leaf.
 

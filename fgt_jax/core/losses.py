@@ -92,7 +92,7 @@ def softmax_loss(
     where: Bool[ArrayLike, " types"] | None = None,
 ) -> Float[Array, ""]:
     """FLAT: `-Σ_t log softmax(s)_t`, over positives t. A type competes even with its own parent."""
-    is_positive, is_negative = _sides(scores, positives, where)
+    is_positive, is_negative = sides(scores, positives, where)
     logs = jax.nn.log_softmax(jnp.where(is_positive | is_negative, jnp.asarray(scores), _FAR_BELOW))
     return -jnp.where(is_positive, logs, 0).sum()
 
@@ -104,7 +104,7 @@ def logistic_loss(
     where: Bool[ArrayLike, " types"] | None = None,
 ) -> Float[Array, ""]:
     """BINARY: `-Σ_t log σ(s_t) - Σ_u log σ(-s_u)`, over positives t and negatives u."""
-    is_positive, is_negative = _sides(scores, positives, where)
+    is_positive, is_negative = sides(scores, positives, where)
     losses = jax.nn.softplus(jnp.where(is_positive, -1, 1) * jnp.asarray(scores))
     return jnp.where(is_positive | is_negative, losses, 0).sum()
 
@@ -158,7 +158,7 @@ def gold_paths(positives: Array, paths: ArrayLike) -> tuple[Array, Array]:
     return gold, ((gold[None] == positives[:, None, None]).sum(axis=(1, 2)) == 1) & (positives >= 0)
 
 
-def _sides(scores: ArrayLike, positives: ArrayLike, where: ArrayLike | None) -> tuple[Array, Array]:
+def sides(scores: ArrayLike, positives: ArrayLike, where: ArrayLike | None) -> tuple[Array, Array]:
     """Whether each type is positive, and whether it is negative."""
     is_gold = (jnp.asarray(positives)[:, None] == jnp.arange(jnp.size(scores))[None]).any(axis=0)
     where = jnp.ones_like(is_gold) if where is None else jnp.asarray(where)
@@ -167,7 +167,7 @@ def _sides(scores: ArrayLike, positives: ArrayLike, where: ArrayLike | None) -> 
 
 def _hinges(scores: ArrayLike, positives: ArrayLike, where: ArrayLike | None) -> Array:
     scores, positives = jnp.asarray(scores), jnp.asarray(positives)
-    is_positive, is_negative = _sides(scores, positives, where)
+    is_positive, is_negative = sides(scores, positives, where)
     is_positive = (positives >= 0) & is_positive[positives]
     # The difference comes first so that huge scores do not swallow the margin.
     shortfall = 1 + (scores[None] - scores[positives][:, None])

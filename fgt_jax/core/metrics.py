@@ -10,6 +10,8 @@ import jax
 import numpy as np
 from jaxtyping import Bool, Float, Int, Shaped
 
+from fgt_jax.portable import parents_of
+
 AnyArray = jax.Array | np.ndarray
 TypeSets = Bool[AnyArray, "mentions types"]
 Weights = Shaped[AnyArray, " mentions"] | None
@@ -78,8 +80,7 @@ def _on_path(upper: Any, lower: Any, paths: Any) -> Any:
 
 def _shares(paths: Any, xp: Any) -> Any:
     """The probability that reaches each type when every type splits its own evenly among its children."""
-    depths = (paths >= 0).sum(axis=1)
-    parents = xp.where(depths > 1, paths[xp.arange(len(paths)), depths - 2], -1)
+    parents = parents_of(xp, paths)
     in_order = xp.sort(parents)
     siblings = in_order.searchsorted(parents, side="right") - in_order.searchsorted(parents)
     return xp.where(paths >= 0, 1 / siblings[paths], 1).prod(axis=1)

@@ -10,6 +10,7 @@ import numpy as np
 from ml_collections import ConfigDict
 
 from fgt_jax import core
+from fgt_jax.core.losses import sides
 from fgt_jax.errors import FgtError
 from fgt_jax.features.own import name_of
 from fgt_jax.training.step import Loss
@@ -44,9 +45,8 @@ def make_loss(
                 "It sees one mention, and must give one float."
             )
         if config.loss == "warp" and config.decoder == "several_paths":
-            counts = jnp.ones(len(paths), bool) if where is None else where
-            is_negative = counts & (positives[:, None] != jnp.arange(len(paths))[None]).all(axis=0)
-            is_positive = counts[positives] & (positives >= 0)
+            is_gold, is_negative = sides(scores, positives, where)
+            is_positive = is_gold[positives] & (positives >= 0)
             value += core.threshold_loss(scores[positives], scores, 1.0 * is_negative, where=is_positive)
         if targets.shares is not None:
             taught = core.teacher_loss(scores, targets.taught, targets.shares, paths)

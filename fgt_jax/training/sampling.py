@@ -16,6 +16,7 @@ from ml_collections import ConfigDict
 
 from fgt_jax import core
 from fgt_jax.errors import FgtError
+from fgt_jax.portable import parents_of
 from fgt_jax.training.devices import platform
 from fgt_jax.training.optimizer import SparseRows
 from fgt_jax.training.step import Batch, TrainState, descend, feature_gradient, gather, own_share
@@ -42,9 +43,7 @@ def make_sampled_step(
     paths: np.ndarray, config: ConfigDict, has_candidates: bool, optimizer: optax.GradientTransformation
 ) -> Callable[..., tuple[TrainState, jax.Array]]:
     """The step takes a random number for each mention after its batch."""
-    negatives = config.negatives
-    depths = (paths >= 0).sum(axis=1)
-    parents = np.where(depths > 1, paths[np.arange(len(paths)), depths - 2], -1)
+    negatives, parents = config.negatives, parents_of(np, paths)
     order = np.argsort(parents, kind="stable")
     low, high = parents[order].searchsorted(parents), parents[order].searchsorted(parents, "right")
     by_parent, firsts, sizes = map(jnp.asarray, (order, low, high - low))

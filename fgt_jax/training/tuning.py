@@ -12,7 +12,7 @@ from ml_collections import ConfigDict
 from fgt_jax import core
 from fgt_jax.applying import block_size, decode, score_batch, top_k_evidence
 from fgt_jax.compiling import exact_jit
-from fgt_jax.core.losses import gold_paths
+from fgt_jax.core.losses import gold_paths, sides
 from fgt_jax.model import AnyKernel, Decoder, Decoding, column_paths
 from fgt_jax.training.step import Batch
 from fgt_jax.training.targets import Columns
@@ -130,7 +130,7 @@ def _decode_fully(
             own = jnp.where(types[None] == path[:, None], best[None], -jnp.inf).max(axis=1)
             limits = jax.lax.cummax(own, reverse=True)
         if decoder == "several_paths":
-            is_gold = (positives[:, None] == jnp.arange(len(scores))[None]).any(axis=0)
+            is_gold = sides(scores, positives, None)[0]
             return path, limits, jnp.log(jnp.where(is_gold, probabilities, 1 - probabilities) + 1e-6).sum()
         is_end = gold_paths(positives, decoding.paths)[1]  # Of several gold paths, any will do.
         return path, limits, jnp.log((probabilities[positives] * is_end).sum() + 1e-6)

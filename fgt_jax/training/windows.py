@@ -1,8 +1,7 @@
 """Training mentions on their way to the devices, a window of many batches at a time."""
 
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 import jax
@@ -92,13 +91,8 @@ class Windows:
 
     def stream(self, order: Iterable[int]) -> Iterator[Window]:
         """The next few are read while the devices compute."""
-        coming: deque[Future[Window]] = deque()
         with ThreadPoolExecutor(count := max(most_workers() // 2, 1)) as readers:
-            for number in order:
-                coming.append(readers.submit(self._on_devices, number))
-                if len(coming) > count + 1:
-                    yield coming.popleft().result()
-            yield from map(Future.result, coming)
+            yield from readers.map(self._on_devices, order, buffersize=count + 1)
 
     def _on_devices(self, number: int) -> Window:
         if number in self._kept:

@@ -1,4 +1,4 @@
-"""Run the benchmarks, and write their tables into docs/benchmarks.md.
+"""Run the benchmarks, and write their tables into docs/benchmarks.md and docs/timing.md.
 
 python -m benchmarks --data=DIR [--only=SECTION,SECTION]
 """
@@ -22,11 +22,11 @@ from benchmarks import (
     many_types,
     measuring,
     people,
-    reading,
     recipes,
     scale,
     speed,
 )
+from benchmarks.timing import table
 
 _SECTIONS = {
     "accuracy": accuracy.measure,
@@ -39,7 +39,7 @@ _SECTIONS = {
     "few_examples": few_examples.measure,
     "figer": figer.measure,
     "kernel": kernel.measure,
-    "reading": reading.measure,
+    "timing": table.measure,
     "people": people.measure,
     "wiki": labeling.wiki,
     "guide": labeling.guide,

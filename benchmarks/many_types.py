@@ -11,7 +11,7 @@ import numpy as np
 import fgt_jax
 from benchmarks import measuring, synthetic
 from benchmarks.peers import LABEL, THREADS, feature_lines
-from fgt_jax import portable
+from fgt_jax import core
 from fgt_jax.corpus import Record, in_batches
 from fgt_jax.reports.markdown import table
 
@@ -66,7 +66,7 @@ def _f1_by_threshold(model: Any, records: list[Record]) -> np.ndarray:
     for row, its_names, its_odds in zip(shares, names, odds, strict=True):
         leaves = [tree.index[name.removeprefix(LABEL)] for name in its_names]
         np.add.at(row, tree.paths[leaves], (its_odds / its_odds.sum())[:, None])
-    paths, truth = portable.best_path(np, shares, tree.paths, -1), tree.paths[[tree.index[n] for n in gold]]
+    paths, truth = core.decode_best_path(shares, tree.paths, -1), tree.paths[[tree.index[n] for n in gold]]
     limits = np.take_along_axis(shares, paths, axis=1) + (np.arange(paths.shape[1]) == 0)
     is_kept = limits > np.geomspace(0.005, 1, 100)[:, None, None]
     return 2 * (is_kept & (paths == truth)).sum(axis=(1, 2)) / (is_kept.sum(axis=(1, 2)) + truth.size)

@@ -64,7 +64,7 @@ def run_and_log(command: Sequence[Any]) -> tuple[Cost, str]:
     )
     with ThreadPoolExecutor(1) as waiter:
         ended = waiter.submit(lambda: (process.communicate()[1].decode(), time.perf_counter() - started))
-        while not wait([ended], 0.2).done:
+        while not wait([ended], 0.05 if time.perf_counter() < started + 2 else 0.2).done:
             with contextlib.suppress(psutil.Error):
                 peak = max(peak, sum(each.memory_info().rss for each in [process, *process.children()]))
     errors, seconds = ended.result()
@@ -102,5 +102,5 @@ def mean_and_range(scores: Sequence[float]) -> str:
 
 def publish(section: str, text: str) -> None:
     text += f"\nMeasured by `--only={section}` on {machine()}.\n"
-    replace_section(ROOT / "docs" / "benchmarks.md", section, text)
     print(text, flush=True)
+    replace_section(ROOT / "docs" / ("timing.md" if section == "timing" else "benchmarks.md"), section, text)

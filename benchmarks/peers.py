@@ -163,6 +163,11 @@ def _type_lines(lines: list[str]) -> str:
     return "".join(json.dumps(record) + "\n" for record in records)
 
 
+def main(job: str, name: str, *arguments: str) -> None:
+    global _peer
+    _peer = PEERS[name]()
+    (train if job == "train" else predict)(*arguments)
+
+
 if __name__ == "__main__":
-    _peer = PEERS[sys.argv[2]]()
-    (train if sys.argv[1] == "train" else predict)(*sys.argv[3:])
+    main(*sys.argv[1:])

@@ -11,6 +11,7 @@ import json
 import os
 import random
 import sys
+import time
 from itertools import batched
 from pathlib import Path
 from typing import Any
@@ -116,7 +117,12 @@ def predict(path: str, data: str, output: str, scores_file: str = "") -> None:
 
 
 def embed(name: str, data: str, output: str) -> None:
-    np.save(output, _apply(Pooled(name, []), _read(data)))
+    """Its last word on standard error is the seconds that it took once the model was warm."""
+    model, records = Pooled(name, []), _read(data)
+    _apply(model, records[:1])
+    started = time.perf_counter()
+    np.save(output, _apply(model, records))
+    print(time.perf_counter() - started, file=sys.stderr)
 
 
 @torch.inference_mode()

@@ -5,7 +5,9 @@ from typing import Any, Literal, cast
 import msgspec
 import numpy as np
 
+from fgt_jax import core
 from fgt_jax.arrays import Arrays
+from fgt_jax.core.params import Params
 from fgt_jax.features import GROUPS, Extractor
 from fgt_jax.features.class_words import ClassWord
 from fgt_jax.features.groups import needs
@@ -13,7 +15,6 @@ from fgt_jax.features.own import name_of
 from fgt_jax.features.parsing import trusted
 from fgt_jax.features.tables import WordTable
 from fgt_jax.model import AnyKernel, Finder, Model
-from fgt_jax.portable import Params
 from fgt_jax.taxonomy import Taxonomy
 
 
@@ -110,8 +111,6 @@ def _kernel(arrays: Arrays) -> AnyKernel:
     if "floor" not in arrays:
         return None
     import jax
-
-    from fgt_jax import core
 
     if "neighbours" in arrays:
         make = jax.jit(core.make_kernel, static_argnums=1)

@@ -1,32 +1,18 @@
 """A trained model: all that prediction needs. Opening one loads no JAX."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from fgt_jax import core
+from fgt_jax.core.params import Params
+from fgt_jax.decoders import Decoder, Decoding
 from fgt_jax.features import Extractor
 from fgt_jax.features.tables import WordTable
-from fgt_jax.portable import Params
 from fgt_jax.taxonomy import Taxonomy, pad
 
-if TYPE_CHECKING:
-    from fgt_jax import core
-
 type AnyKernel = core.Kernel | core.Affinity | None
-# A name, or the user's function of `(scores, paths, threshold)`.
-Decoder = str | Callable[[Any, Any, Any], Any]
-
-
-class Decoding(NamedTuple):
-    """What turns scores into a path."""
-
-    paths: Any  # [columns, depth]
-    types: Any  # Columns from this number up are stops.
-    scale: Any  # Scores are multiplied by this before the softmax.
-    threshold: Any  # δ
-    offsets: Any = None  # [columns]: added to the scores, to rule some out.
 
 
 class Finder(NamedTuple):
@@ -77,8 +63,6 @@ class Model:
 
     def without_unused_rows(self) -> "Model":
         """The same predictions from a smaller table: rows of zeros go."""
-        from fgt_jax import core
-
         is_used = self.params.features.any(axis=1)
         is_used[:2] = True  # Orbax cannot store an empty array.
         kernel = self.kernel

@@ -2,70 +2,132 @@
 
 `paths[t]` lists type t's ancestors from the top down, then t, padded with -1 (`Taxonomy.paths`).
 A decoder's answer is padded alike, and always includes its ancestors.
+NumPy inputs stay in NumPy, and may have leading axes in place of `vmap`.
 """
 
-import jax
-import jax.numpy as jnp
-from jaxtyping import Array, ArrayLike, Float, Int
+from typing import Any
 
-from fgt_jax import portable
+import jaxtyping as jt
+import numpy as np
+
+ByType = jt.Float[Any, "*mentions types"]
+Paths = jt.Int[Any, "types depth"]
 
 
-def decode_top_k(
-    scores: Float[ArrayLike, " types"], paths: Int[ArrayLike, "types depth"], threshold: ArrayLike
-) -> Int[Array, " depth"]:
+def decode_top_k(scores: ByType, paths: Paths, threshold: Any) -> jt.Int[Any, "*mentions depth"]:
     """The decoder of Yogatama et al. 2015, which returns no type when no score is above δ.
 
     Go through the k best types, k being the tree's depth. Keep each that scores above δ and lies
     on one path with those already kept.
     """
-    paths = jnp.asarray(paths)
-    depth = paths.shape[1]
-    kept = jnp.full(depth, -1, paths.dtype)
-    for score, candidate in zip(*jax.lax.top_k(scores, depth), strict=True):
-        path = paths[candidate]
-        agrees = ((path == kept) | (path < 0) | (kept < 0)).all()
-        kept = jnp.where(agrees & (score > threshold), jnp.maximum(kept, path), kept)
+    xp = namespace(scores, paths, threshold)
+    paths = xp.asarray(paths)
+    kept = xp.full((*scores.shape[:-1], paths.shape[1]), -1, paths.dtype)
+    for _ in range(paths.shape[1]):
+        best, score = _best(xp, scores)
+        path = paths[best[..., 0]]
+        agrees = ((path == kept) | (path < 0) | (kept < 0)).all(axis=-1, keepdims=True)
+        kept = xp.where(agrees & (score > threshold), xp.maximum(kept, path), kept)
+        scores = xp.where(xp.arange(len(paths)) == best, -xp.inf, scores)
     return kept
 
 
-def type_probabilities(
-    scores: Float[ArrayLike, " types"], paths: Int[ArrayLike, "types depth"]
-) -> Float[Array, " types"]:
+def type_probabilities(scores: ByType, paths: Paths) -> ByType:
     """A softmax over the leaves, summed up the tree: no child is above its parent.
 
     A leaf counts by the mean score along its path, weighted by depth.
     """
-    return portable.type_probabilities(jnp, jnp.asarray(scores), jnp.asarray(paths))
+    xp = namespace(scores, paths)
+    means, is_leaf = path_scores(scores, paths)
+    leaves = softmax(xp.where(is_leaf, means, -xp.inf))
+    return xp.minimum(_sum_up(xp, leaves, paths), 1)
 
 
-def decode_best_path(
-    probabilities: Float[ArrayLike, " types"], paths: Int[ArrayLike, "types depth"], threshold: ArrayLike
-) -> Int[Array, " depth"]:
+def decode_best_path(probabilities: ByType, paths: Paths, threshold: Any) -> jt.Int[Any, "*mentions depth"]:
     """Follow the likeliest child down the tree while its probability is above δ.
 
     The top level is always kept, so there is always a type.
     """
-    return portable.best_path(jnp, jnp.asarray(probabilities), jnp.asarray(paths), threshold)
+    xp, levels = namespace(probabilities, paths, threshold), (paths >= 0).sum(axis=1) - 1
+    best, _ = _best(xp, xp.where(levels == 0, probabilities, -1))
+    is_sure, answer = True, [best]
+    for level in range(1, paths.shape[1]):
+        is_child = (levels == level) & (paths[:, level - 1] == best)
+        best, probability = _best(xp, xp.where(is_child, probabilities, -xp.inf))
+        is_sure &= probability > threshold
+        answer.append(xp.where(is_sure, best, -1))
+    return xp.concat(answer, axis=-1)
 
 
-def own_probabilities(
-    scores: Float[ArrayLike, " types"], paths: Int[ArrayLike, "types depth"]
-) -> Float[Array, " types"]:
+def own_probabilities(scores: ByType, paths: Paths) -> ByType:
     """For types that do not exclude each other: the sigmoid of the lowest score on each one's path."""
-    paths = jnp.asarray(paths)
-    return jax.nn.sigmoid(jnp.where(paths >= 0, jnp.asarray(scores)[paths], jnp.inf).min(axis=1))
+    xp = namespace(scores, paths)
+    lowest = xp.where(paths >= 0, xp.asarray(scores)[..., paths], xp.inf).min(axis=-1)
+    return 1 / (1 + xp.exp(xp.minimum(-lowest, 80)))  # More would overflow.
 
 
 def decode_several_paths(
-    probabilities: Float[ArrayLike, " types"],
-    paths: Int[ArrayLike, "types depth"],
-    threshold: ArrayLike,
-    *,
-    most: int = 64,
-) -> Int[Array, " most"]:
+    probabilities: ByType, paths: Paths, threshold: Any, *, most: int = 64
+) -> jt.Int[Any, "*mentions most"]:
     """The likeliest top-level type, then every other whose probability is above δ, likeliest first."""
-    probabilities, is_top = jnp.asarray(probabilities), (jnp.asarray(paths) >= 0).sum(axis=1) == 1
-    first = jnp.where(is_top, probabilities, -1).argmax()
-    best, types = jax.lax.top_k(probabilities.at[first].set(jnp.inf), min(most, len(probabilities)))
-    return jnp.where(best > threshold, types, -1)
+    xp = namespace(probabilities, paths, threshold)
+    first, _ = _best(xp, xp.where((paths >= 0).sum(axis=1) == 1, probabilities, -1))
+    best, types = _top(
+        xp, xp.where(xp.arange(len(paths)) == first, xp.inf, probabilities), min(most, len(paths))
+    )
+    return xp.where(best > threshold, types, -1)
+
+
+def path_scores(scores: Any, paths: Any) -> tuple[Any, Any]:
+    """The mean score along each type's path, weighted by depth, and whether the type is a leaf.
+
+    As a mean, it lets paths of different lengths compare, whatever constant is added to all scores.
+    """
+    xp = namespace(scores, paths)
+    weights = ((paths >= 0) * xp.arange(1, paths.shape[1] + 1)[None]).astype(xp.float32)
+    means = (xp.asarray(scores)[..., paths] * weights).sum(axis=-1) / weights.sum(axis=1)
+    return means, _sum_up(xp, xp.ones(len(paths), int), paths) == 1
+
+
+def parents_of(paths: Any) -> Any:
+    """Each type's parent, or -1."""
+    xp, depths = namespace(paths), (paths >= 0).sum(axis=1)
+    return xp.where(depths > 1, paths[xp.arange(len(paths)), depths - 2], -1)
+
+
+def softmax(scores: Any) -> Any:
+    odds = namespace(scores).exp(scores - scores.max(axis=-1, keepdims=True))
+    return odds / odds.sum(axis=-1, keepdims=True)
+
+
+def namespace(*arrays: Any) -> Any:
+    """`jax.numpy` if any of the arrays is JAX's, and otherwise NumPy."""
+    others = (each for each in arrays if not isinstance(each, np.ndarray | np.generic | int | float))
+    return next((each.__array_namespace__() for each in others), np)
+
+
+def _best(xp: Any, values: Any) -> tuple[Any, Any]:
+    """`argmax` and `max`. Two plain reductions are three times as fast, since XLA vectorizes them."""
+    places, most = xp.arange(values.shape[-1], dtype=xp.float32), values.max(axis=-1, keepdims=True)
+    return xp.where(values == most, places, len(places) - 1).min(axis=-1, keepdims=True).astype(int), most
+
+
+def _top(xp: Any, values: Any, count: int) -> tuple[Any, Any]:
+    if xp is not np:
+        import jax
+
+        return jax.lax.top_k(values, count)
+    places = np.sort(np.argpartition(-values, count - 1)[..., :count])
+    places = np.take_along_axis(places, np.argsort(-np.take_along_axis(values, places), stable=True))
+    return np.take_along_axis(values, places), places
+
+
+def _sum_up(xp: Any, values: Any, paths: Any) -> Any:
+    """Each type's value, plus those of all the types below it."""
+    parts = values[..., None] * (paths >= 0)
+    if xp is not np:
+        return xp.zeros_like(values).at[paths].add(parts)
+    totals = np.zeros(values.size, values.dtype)  # `add.at` is quick only with flat indices.
+    places = np.arange(0, values.size, len(paths))[:, None] + np.maximum(paths.ravel(), 0)
+    np.add.at(totals, places.ravel(), parts.ravel())
+    return totals.reshape(values.shape)

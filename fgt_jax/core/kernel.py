@@ -1,4 +1,7 @@
-"""The nearest-neighbour kernel of K-WSABIE (Yogatama et al. 2015, "Kernel extension")."""
+"""The nearest-neighbour kernel of K-WSABIE (Yogatama et al. 2015, "Kernel extension").
+
+This is the config `k_wsabie_printed`. The config `k_wsabie` has the kernel of `affinity.py`.
+"""
 
 from typing import NamedTuple
 
@@ -17,6 +20,31 @@ class Kernel(NamedTuple):
     # The same pairs by feature. Only neighbours have a line of their own; line 0 is empty.
     lines: Array  # [rows]
     members: Array  # [lines, types / 8]: a bit a type
+
+
+def kernel_score(
+    params: Params, kernel: Kernel, ids: Int[ArrayLike, " slots"], values: Float[ArrayLike, " slots"]
+) -> Float[Array, " types"]:
+    """The score of every type t, `s(x, t) = Σ_d K[d, t] (x_d A_d) · B_t`."""
+    rows = jnp.asarray(params.features)[ids]
+    return weighted_score(rows, params.types, values, kernel_weights(kernel, ids))
+
+
+def weighted_score(
+    rows: Float[ArrayLike, "slots dim"],
+    types: Float[ArrayLike, "types dim"],
+    values: Float[ArrayLike, " slots"],
+    weights: Float[ArrayLike, "slots types"],
+) -> Float[Array, " types"]:
+    """`kernel_score` on rows that are already gathered, which is what training differentiates."""
+    return jnp.matmul(values, jnp.inner(rows, types) * weights)
+
+
+def kernel_weights(kernel: Kernel, ids: Int[ArrayLike, " slots"]) -> Float[Array, "slots types"]:
+    """The rows of K for one mention's features."""
+    bits = kernel.members[kernel.lines[ids]]
+    is_member = jnp.unpackbits(bits, axis=-1, count=len(kernel.neighbours), bitorder="little")
+    return jnp.where(is_member, 1.0, kernel.floor)
 
 
 def top_n_mask(
@@ -61,28 +89,3 @@ def make_kernel(neighbours: Int[ArrayLike, "types n"], rows: int, floor: ArrayLi
     bits = jnp.where(neighbours >= 0, 1 << types % 8, 0).astype(jnp.uint8)
     members = jnp.zeros((min(rows, ids.size) + 1, -(-len(ids) // 8)), jnp.uint8)
     return Kernel(neighbours, jnp.asarray(floor), lines, members.at[lines[ids], types // 8].add(bits))
-
-
-def kernel_weights(kernel: Kernel, ids: Int[ArrayLike, " slots"]) -> Float[Array, "slots types"]:
-    """The rows of K for one mention's features."""
-    bits = kernel.members[kernel.lines[ids]]
-    is_member = jnp.unpackbits(bits, axis=-1, count=len(kernel.neighbours), bitorder="little")
-    return jnp.where(is_member, 1.0, kernel.floor)
-
-
-def kernel_score(
-    params: Params, kernel: Kernel, ids: Int[ArrayLike, " slots"], values: Float[ArrayLike, " slots"]
-) -> Float[Array, " types"]:
-    """The score of every type t, `s(x, t) = Σ_d K[d, t] (x_d A_d) · B_t`."""
-    rows = jnp.asarray(params.features)[ids]
-    return weighted_score(rows, params.types, values, kernel_weights(kernel, ids))
-
-
-def weighted_score(
-    rows: Float[ArrayLike, "slots dim"],
-    types: Float[ArrayLike, "types dim"],
-    values: Float[ArrayLike, " slots"],
-    weights: Float[ArrayLike, "slots types"],
-) -> Float[Array, " types"]:
-    """`kernel_score` on rows that are already gathered, which is what training differentiates."""
-    return jnp.matmul(values, jnp.inner(rows, types) * weights)

@@ -6,15 +6,13 @@ an empty prediction has precision 0. NumPy inputs stay in NumPy, and give float6
 
 from typing import Any, NamedTuple
 
-import jax
+import jaxtyping as jt
 import numpy as np
-from jaxtyping import Bool, Float, Int, Shaped
 
-from fgt_jax.portable import parents_of
+from fgt_jax.core.decoding import namespace, parents_of
 
-AnyArray = jax.Array | np.ndarray
-TypeSets = Bool[AnyArray, "mentions types"]
-Weights = Shaped[AnyArray, " mentions"] | None
+TypeSets = jt.Bool[Any, "mentions types"]
+Weights = jt.Shaped[Any, " mentions"] | None
 
 
 class Scores(NamedTuple):
@@ -40,7 +38,7 @@ def loose_micro(predicted: TypeSets, gold: TypeSets, *, weights: Weights = None)
 
 
 def mean_reciprocal_rank(
-    scores: Float[AnyArray, "mentions types"], gold: TypeSets, *, weights: Weights = None
+    scores: jt.Float[Any, "mentions types"], gold: TypeSets, *, weights: Weights = None
 ) -> Any:
     """MRR as Choi et al. 2018 compute it: the mean over mentions of the mean of 1 / rank over gold types.
 
@@ -53,17 +51,17 @@ def mean_reciprocal_rank(
 
 
 def melamed_resnik(
-    predicted: Int[AnyArray, "mentions answers"],
-    gold: Int[AnyArray, "mentions golds"],
-    paths: Int[AnyArray, "types depth"],
-) -> Float[AnyArray, " mentions"]:
+    predicted: jt.Int[Any, "mentions answers"],
+    gold: jt.Int[Any, "mentions golds"],
+    paths: jt.Int[Any, "types depth"],
+) -> jt.Float[Any, " mentions"]:
     """For each mention, the probability that its answers put on any of its gold types.
 
     Both sides are lists of distinct type numbers, padded with -1, and only their deepest types count.
     `paths` is `Taxonomy.paths`. The answers share the probability evenly, and a type passes its share
     evenly to its children. An answer below a gold type is an instance of it, and so is right.
     """
-    xp: Any = predicted.__array_namespace__()
+    xp: Any = namespace(predicted, gold, paths)
     paths = xp.asarray(paths)
     is_answer, is_gold = (_on_path(types, types, paths).sum(axis=2) == 1 for types in (predicted, gold))
     shares = _shares(paths, xp)
@@ -80,7 +78,7 @@ def _on_path(upper: Any, lower: Any, paths: Any) -> Any:
 
 def _shares(paths: Any, xp: Any) -> Any:
     """The probability that reaches each type when every type splits its own evenly among its children."""
-    parents = parents_of(xp, paths)
+    parents = parents_of(paths)
     in_order = xp.sort(parents)
     siblings = in_order.searchsorted(parents, side="right") - in_order.searchsorted(parents)
     return xp.where(paths >= 0, 1 / siblings[paths], 1).prod(axis=1)

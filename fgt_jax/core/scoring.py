@@ -7,7 +7,7 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, ArrayLike, Float, Int, Real
 
-from fgt_jax.portable import Params
+from fgt_jax.core.params import Params
 
 _GATHERS_PER_LOOP = 8
 

@@ -1,13 +1,13 @@
 """A model on the device. Mentions go through it in blocks of a fixed size, so little is compiled."""
 
 import jax
-import jax.numpy as jnp
 import numpy as np
 
 from fgt_jax import core
-from fgt_jax.applying import block_size, decode, score_batch
+from fgt_jax.applying import block_size, score_batch
 from fgt_jax.compiling import exact_jit
-from fgt_jax.model import AnyKernel, Decoder, Decoding, Model
+from fgt_jax.decoders import Decoder, Decoding, answer
+from fgt_jax.model import AnyKernel, Model
 
 _SMALL, _LARGE = 8, 496
 
@@ -42,9 +42,7 @@ def _run(
     decoder: Decoder,
 ) -> jax.Array:
     scores = score_batch(params, kernel, rows[ids].T, values.T)
-    paths, probabilities = jax.vmap(lambda each: decode(each, decoding, decoder))(scores)
-    along = jnp.column_stack([paths, jnp.take_along_axis(probabilities, paths, axis=1)])
-    return {"scores": scores, "probabilities": probabilities, "paths": along}[wanted]
+    return jax.vmap(lambda each: answer(wanted, each, decoding, decoder))(scores)
 
 
 _COMPILED = [exact_jit(_run, threads=threads, static_argnums=(6, 7)) for threads in (False, True)]

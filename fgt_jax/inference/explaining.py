@@ -11,11 +11,11 @@ import numpy as np
 from fgt_jax import core
 from fgt_jax.applying import score_batch
 from fgt_jax.compiling import exact_jit
+from fgt_jax.core.decoding import path_scores
 from fgt_jax.corpus import Corpus
 from fgt_jax.features.paragraph import unit_rows
 from fgt_jax.features.wording import slot_words
 from fgt_jax.model import AnyKernel, Model, row_table
-from fgt_jax.portable import path_scores
 
 _COMMON_ROWS = 20_000
 
@@ -61,7 +61,7 @@ def type_vectors(model: Model) -> np.ndarray:
     rows = np.asarray(model.params.features[:_COMMON_ROWS], np.float32)
     vectors = np.asarray(model.params.types)[: len(model.taxonomy.names)] @ np.linalg.qr(rows, "r").T
     if model.decoder == "best_path":  # It judges a type by its whole path.
-        vectors = path_scores(np, vectors.T, model.taxonomy.paths)[0].T
+        vectors = path_scores(vectors.T, model.taxonomy.paths)[0].T
     return unit_rows(vectors)
 
 

@@ -1,18 +1,21 @@
-"""A model's answers for a corpus, as arrays. A small job needs no JAX, and so no compiling."""
+"""A model's answers for a corpus, as arrays. Most models need no JAX for it, and so no compiling."""
 
+import sys
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from fgt_jax import portable
 from fgt_jax.corpus import Corpus
+from fgt_jax.decoders import answer
 from fgt_jax.inference.wishes import check_type
-from fgt_jax.model import Decoding, Model, row_table
+from fgt_jax.model import Model, row_table
 
 _SMALL_JOB = 2_000_000  # Weights read: those of about 400 mentions.
-_BLOCK = 1_000_000  # As many as stay in the processor's cache.
+_CACHED_WEIGHTS, _CACHED_SCORES = 200_000, 60_000  # As many as stay in the processor's cache.
 _RULED_OUT = -1e4
+
+type Mentions = Corpus | tuple[np.ndarray, np.ndarray]  # Or what the model's extractor gave for it.
 
 
 class Scorer:
@@ -24,15 +27,15 @@ class Scorer:
     def __reduce__(self) -> tuple[Any, ...]:
         return Scorer, (self.model,)  # Another process makes its own arrays.
 
-    def scores(self, corpus: Corpus) -> np.ndarray:
+    def scores(self, corpus: Mentions) -> np.ndarray:
         """`[mentions, types]`."""
         return self._run("scores", corpus)[:, : self._decoding.types]
 
-    def probabilities(self, corpus: Corpus, within: str | None = None) -> np.ndarray:
+    def probabilities(self, corpus: Mentions, within: str | None = None) -> np.ndarray:
         """`[mentions, types]`."""
         return self._run("probabilities", corpus, within)[:, : self._decoding.types]
 
-    def shares(self, corpus: Corpus, within: str | None = None) -> np.ndarray:
+    def shares(self, corpus: Mentions, within: str | None = None) -> np.ndarray:
         """`[mentions, types]`: the probability that a path ends at each type."""
         tree, found = self.model.taxonomy, self.probabilities(corpus, within).T.copy()
         for number, name in enumerate(tree.names):  # A type comes before its children, so it is still whole.
@@ -40,7 +43,7 @@ class Scorer:
                 found[tree.index[parent]] -= found[number]
         return found.T.clip(0)
 
-    def paths(self, corpus: Corpus, within: str | None = None) -> tuple[np.ndarray, np.ndarray]:
+    def paths(self, corpus: Mentions, within: str | None = None) -> tuple[np.ndarray, np.ndarray]:
         """Each mention's types, padded with -1, and their probabilities."""
         types, probabilities = np.split(self._run("paths", corpus, within), 2, axis=1)
         return types.astype(int), probabilities
@@ -55,10 +58,10 @@ class Scorer:
 
         return Compiled(self.model, self._rows)
 
-    def _run(self, wanted: str, corpus: Corpus, within: str | None = None) -> np.ndarray:
+    def _run(self, wanted: str, corpus: Mentions, within: str | None = None) -> np.ndarray:
         """A row a mention. That of "paths" is its types, then their probabilities."""
         model, decoding = self.model, self._decoding
-        if not len(corpus.mention_starts):
+        if isinstance(corpus, Corpus) and not len(corpus.mention_starts):
             return np.zeros((0, 2 * len(decoding.paths)), np.float32)
         if within:
             paths, number = decoding.paths, check_type(within, model.taxonomy)
@@ -67,28 +70,29 @@ class Scorer:
             if model.decoder == "several_paths":  # Ruling the others out does not rule it in.
                 offsets[paths[number][paths[number] >= 0]] = -_RULED_OUT
             decoding = decoding._replace(offsets=offsets)
-        ids, values = model.extractor(corpus)
+        ids, values = corpus if isinstance(corpus, tuple) else model.extractor(corpus)
         weights = (ids.size + len(ids) * len(decoding.paths) // 4) * model.params.types.shape[1]
-        # On rounded rows NumPy keeps up with XLA, so the bundled model never waits for JAX to load.
-        if model.kernel or model.decoder != "best_path" or (weights > _SMALL_JOB and model.steps is None):
+        if model.kernel or callable(model.decoder) or (weights > _SMALL_JOB and _has_accelerator()):
             return self._compiled(wanted, decoding, ids, values)
-        blocks = (np.array_split(each, 1 + weights // _BLOCK) for each in (self._rows.take(ids), values))
-        return np.concatenate(
-            [_with_numpy(wanted, model.params, decoding, *each) for each in zip(*blocks, strict=True)]
+        rows, size = self._rows.take(ids), max(_CACHED_SCORES // len(decoding.paths), 1)
+        blocks = (
+            self._scores(rows[at : at + size], values[at : at + size]) for at in range(0, len(ids), size)
         )
+        return np.concatenate([answer(wanted, each, decoding, model.decoder) for each in blocks])
+
+    def _scores(self, rows: np.ndarray, values: np.ndarray) -> np.ndarray:
+        """`core.score`. A product for each mention rounds alike in any batch."""
+        features, types = map(np.asarray, self.model.params)
+        size = max(_CACHED_WEIGHTS // (rows.shape[1] * features.shape[1]), 1)
+        embeddings = [
+            np.vecmat(
+                values[at : at + size], features.take(rows[at : at + size], 0).astype(np.float32, copy=False)
+            )
+            for at in range(0, len(rows), size)
+        ]
+        return np.matvec(types, np.concatenate(embeddings))
 
 
-def _with_numpy(
-    wanted: str, params: portable.Params, decoding: Decoding, rows: np.ndarray, values: np.ndarray
-) -> np.ndarray:
-    features, types = map(np.asarray, params)
-    scores = np.matvec(types, np.vecmat(values, features.take(rows, axis=0).astype(np.float32)))
-    if wanted == "scores":
-        return scores
-    scores += 0 if decoding.offsets is None else decoding.offsets
-    probabilities = portable.type_probabilities(np, scores * decoding.scale, decoding.paths)
-    if wanted == "probabilities":
-        return probabilities
-    paths = portable.best_path(np, probabilities, decoding.paths, decoding.threshold)
-    paths[paths >= decoding.types] = -1
-    return np.column_stack([paths, np.take_along_axis(probabilities, paths, axis=1)])
+def _has_accelerator() -> bool:
+    """On a CPU, NumPy keeps up with XLA. An accelerator repays loading JAX only if the caller has done so."""
+    return "jax" in sys.modules and sys.modules["jax"].default_backend() != "cpu"

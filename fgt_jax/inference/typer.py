@@ -165,7 +165,8 @@ class EntityTyper:
 
     def annotate(self, corpus: Corpus, mentions: list[Record], wishes: Wishes) -> None:
         """Write "labels" and "scores" on the corpus's mentions."""
-        types, probabilities = self.scorer.paths(corpus, wishes.within)
+        features = self.model.extractor(corpus) if mentions else corpus
+        types, probabilities = self.scorer.paths(features, wishes.within)
         probabilities = probabilities.astype(float).round(4)
         if wishes.precision:
             types[probabilities < wishes.precision] = -1
@@ -183,7 +184,7 @@ class EntityTyper:
                 names = mention["labels"] = self._labels[end].copy()
                 mention["scores"] = scores if len(scores) == len(names) else scores[: len(names)]
         if wishes.top_k:
-            others = likeliest(self.scorer.shares(corpus, wishes.within), self.model.taxonomy, wishes)
+            others = likeliest(self.scorer.shares(features, wishes.within), self.model.taxonomy, wishes)
             for mention, alternatives in zip(mentions, others, strict=True):
                 mention["alternatives"] = alternatives
 

@@ -7,13 +7,15 @@ import msgspec
 import optax
 
 from fgt_jax import core
-from fgt_jax.applying import decode
 from fgt_jax.config import flatten
-from fgt_jax.digests import digest
+from fgt_jax.decoders import Decoding, decode
+from fgt_jax.digests import code_digest, digest
 from fgt_jax.features.own import name_of
-from fgt_jax.model import Decoding, Model
+from fgt_jax.model import Model
 from fgt_jax.training.problem import Problem
 from fgt_jax.training.step import Batch, Loss, TrainState, train_step
+
+_OWN, _RELEASE = "your optimizer, loss or decoder", "release"
 
 
 def run_facts(
@@ -29,9 +31,23 @@ def run_facts(
     facts = msgspec.to_builtins(flatten(config, "config."), enc_hook=name_of) | problem.facts()
     del facts["config.checkpoint_seconds"]
     is_own = has_own_optimizer or callable(config.loss) or callable(config.decoder)
-    facts["your optimizer, loss or decoder"] = _program(problem, loss, optimizer) if is_own else None
+    facts[_OWN] = _program(problem, loss, optimizer) if is_own else None
+    facts[_RELEASE] = digest(code_digest(), jax.__version__)
     facts["the model to start from"] = start and digest(start.params)
     return facts
+
+
+def changes(old: dict[str, Any], new: dict[str, Any]) -> list[str]:
+    """What keeps a run from resuming, in words."""
+    is_comparable = old.get(_RELEASE) == new[_RELEASE] or None in (old.get(_OWN), new[_OWN])
+    free = (
+        {_RELEASE} if is_comparable else {_RELEASE, _OWN}
+    )  # Another release lowers a function in another way.
+    return [
+        f"{key} was {value!r}" if key.startswith("config.") else f"{key} has changed"
+        for key, value in old.items()
+        if key not in free and new.get(key) != value
+    ]
 
 
 def _program(problem: Problem, loss: Loss, optimizer: optax.GradientTransformation) -> str:

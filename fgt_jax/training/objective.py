@@ -10,7 +10,7 @@ import numpy as np
 from ml_collections import ConfigDict
 
 from fgt_jax import core
-from fgt_jax.core.losses import sides
+from fgt_jax.core.warp import sides
 from fgt_jax.errors import FgtError
 from fgt_jax.features.own import name_of
 from fgt_jax.training.step import Loss

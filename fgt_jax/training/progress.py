@@ -19,6 +19,7 @@ from fgt_jax.digests import digest
 from fgt_jax.errors import FgtError
 from fgt_jax.folders import Place
 from fgt_jax.training.devices import local
+from fgt_jax.training.facts import changes
 
 logger = logging.getLogger(__name__)
 
@@ -134,15 +135,9 @@ class Progress:
             raise FgtError(
                 f"{self._model}: the unfinished run here is from a newer release. Upgrade fgt-jax."
             )
-        now = msgspec.json.decode(msgspec.json.encode(self._facts()))
-        changes = [
-            f"{key} was {old!r}" if key.startswith("config.") else f"{key} has changed"
-            for key, old in note.facts.items()
-            if now.get(key) != old
-        ]
-        if changes:
+        if changed := changes(note.facts, msgspec.json.decode(msgspec.json.encode(self._facts()))):
             raise FgtError(
-                f"{self._model}: this folder holds an unfinished run that differs: {'; '.join(changes)}. "
+                f"{self._model}: this folder holds an unfinished run that differs: {'; '.join(changed)}. "
                 f"To resume it, run it as it was. {_AFRESH}"
             )
 

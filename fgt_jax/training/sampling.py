@@ -15,8 +15,8 @@ import optax
 from ml_collections import ConfigDict
 
 from fgt_jax import core
+from fgt_jax.core.decoding import parents_of
 from fgt_jax.errors import FgtError
-from fgt_jax.portable import parents_of
 from fgt_jax.training.devices import platform
 from fgt_jax.training.optimizer import SparseRows
 from fgt_jax.training.step import Batch, TrainState, descend, feature_gradient, gather, own_share
@@ -43,7 +43,7 @@ def make_sampled_step(
     paths: np.ndarray, config: ConfigDict, has_candidates: bool, optimizer: optax.GradientTransformation
 ) -> Callable[..., tuple[TrainState, jax.Array]]:
     """The step takes a random number for each mention after its batch."""
-    negatives, parents = config.negatives, parents_of(np, paths)
+    negatives, parents = config.negatives, parents_of(paths)
     order = np.argsort(parents, kind="stable")
     low, high = parents[order].searchsorted(parents), parents[order].searchsorted(parents, "right")
     by_parent, firsts, sizes = map(jnp.asarray, (order, low, high - low))

@@ -10,10 +10,12 @@ import numpy as np
 from ml_collections import ConfigDict
 
 from fgt_jax import core
-from fgt_jax.applying import block_size, decode, score_batch, top_k_evidence
+from fgt_jax.applying import block_size, score_batch
 from fgt_jax.compiling import exact_jit
-from fgt_jax.core.losses import gold_paths, sides
-from fgt_jax.model import AnyKernel, Decoder, Decoding, column_paths
+from fgt_jax.core.losses import gold_paths
+from fgt_jax.core.warp import sides
+from fgt_jax.decoders import Decoder, Decoding, decode, top_k_evidence
+from fgt_jax.model import AnyKernel, column_paths
 from fgt_jax.training.step import Batch
 from fgt_jax.training.targets import Columns
 
@@ -121,12 +123,12 @@ def _decode_fully(
 
     def one(scores: jax.Array, positives: jax.Array) -> tuple[jax.Array, jax.Array, jax.Array]:
         path, probabilities = decode(scores, decoding, decoder)
-        best, types = jax.lax.top_k(top_k_evidence(scores, decoder), len(path))
         if decoder in ("best_path", "several_paths"):
             limits = probabilities[path].at[0].set(jnp.inf)
         elif callable(decoder):  # Only the range in which δ is sought.
-            limits = best
+            limits = jax.lax.top_k(scores, len(path))[0]
         else:  # A type stays as long as it, or one below it, is a top-k type above δ.
+            best, types = jax.lax.top_k(top_k_evidence(scores, decoder), len(path))
             own = jnp.where(types[None] == path[:, None], best[None], -jnp.inf).max(axis=1)
             limits = jax.lax.cummax(own, reverse=True)
         if decoder == "several_paths":

@@ -1,5 +1,6 @@
 import io
 import json
+from dataclasses import replace
 from itertools import count, islice
 
 import pytest
@@ -65,10 +66,13 @@ def test_calls_of_any_size_share_two_compilations(typer):
 
 
 @pytest.mark.parametrize("wishes", [{}, {"within": "/person", "top_k": 1}])
-def test_numpy_and_jax_agree(typer, sample, monkeypatch, wishes):
+@pytest.mark.parametrize("decoder", ["best_path", "several_paths", "top_k", "top_k_softmax"])
+def test_numpy_and_jax_agree(typer, sample, monkeypatch, wishes, decoder):
+    typer = fgt_jax.EntityTyper(replace(typer.model, decoder=decoder))
     records = list(fgt_jax.read(sample / "test.jsonl"))
     answers = [typer(records, **wishes)]
     monkeypatch.setattr(scorer, "_SMALL_JOB", 0)
+    monkeypatch.setattr(scorer, "_has_accelerator", lambda: True)
     answers.append(typer(records, **wishes))
     for first, second in zip(
         *([each for record in side for each in record["mentions"]] for side in answers), strict=True

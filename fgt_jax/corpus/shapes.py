@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any
 
+from fgt_jax.corpus import label_studio
 from fgt_jax.corpus.offsets import settle_offsets
 from fgt_jax.corpus.options import ReadOptions, Tally
 from fgt_jax.corpus.records import LABEL_KEYS, Record
@@ -33,9 +34,13 @@ def to_record(value: Any, options: ReadOptions, tally: Tally) -> Any:
     if not isinstance(value, dict):
         return value
     record, unit = dict(value), options.offsets
-    is_studio = isinstance(record.get("data"), dict) and "annotations" in record
-    if is_studio:
-        _from_label_studio(record)
+    may_be_utf16 = False  # Tools that run in a browser count as JavaScript does.
+    if isinstance(record.get("data"), dict) and "annotations" in record:
+        label_studio.from_json(record, NAMES["text"], tally)
+        may_be_utf16 = True
+    elif label_studio.has_min_spans(record):
+        label_studio.from_json_min(record, NAMES["text"])
+        may_be_utf16 = True
     elif "mention_span" in record:
         _from_context(record)
     _rename(record, "text", "tokens")
@@ -50,13 +55,23 @@ def to_record(value: Any, options: ReadOptions, tally: Tally) -> Any:
     if "mentions" not in record and (tags := _pop_tags(record, options)) is not None:
         record["mentions"], unit = mentions_from_tags(tags, has_prefixes(tags)), "tokens"
     elif (spans := _pop_spans(record)) is not None:
+        may_be_utf16 = may_be_utf16 or _is_doccano(value, spans)
         if any(isinstance(span, dict) and "token_start" in span for span in spans) and "text" in record:
             unit = unit or "characters"  # Prodigy gives both.
         record["mentions"] = list(_mentions(spans, record, options, tally))
+    elif label_studio.is_empty_min(record):
+        label_studio.from_json_min(record, NAMES["text"])
     else:
         return record
-    settle_offsets(record, unit, may_be_utf16=is_studio)
+    settle_offsets(record, unit, may_be_utf16=may_be_utf16)
     return record
+
+
+def _is_doccano(value: Record, spans: list[Any]) -> bool:
+    """spaCy's triples look the same, but are under "entities" and count code points."""
+    if spans and isinstance(spans[0], dict):
+        return "start_offset" in spans[0]
+    return any(type(value.get(key)) is list and value[key] == spans for key in ("label", "labels"))
 
 
 @lru_cache(maxsize=4096)
@@ -225,33 +240,3 @@ def _from_context(record: Record) -> None:
         "start": len(left),
         "end": len(left) + len(words.split()),
     }
-
-
-def _from_label_studio(record: Record) -> None:
-    data = dict(record.pop("data"))
-    try:
-        done = [each for each in record.pop("annotations") if not each.get("was_cancelled")]
-        done = [each for each in done if each.get("ground_truth")] or done
-        answers = [
-            [_studio_span(part["value"]) for part in each["result"] if "start" in part.get("value", ())]
-            for each in done
-        ]
-        versions = {tuple(sorted(repr(sorted(span.items())) for span in answer)) for answer in answers}
-    except AttributeError, KeyError, TypeError:
-        raise FgtError(
-            '"annotations" is not as Label Studio writes it. Export the project as JSON again.'
-        ) from None
-    if len(versions) > 1:
-        raise FgtError("the task's annotations disagree. Mark one as the ground truth, or delete the others.")
-    texts = [key for key, value in data.items() if isinstance(value, str)]
-    if len(texts) == 1:
-        data["text"] = data.pop(texts[0])
-    record |= data | {"mentions": answers[0] if answers else []}
-
-
-def _studio_span(value: Record) -> Record:
-    if "taxonomy" not in value:
-        return value
-    span = {**value, "labels": ["/" + "/".join(path) for path in value["taxonomy"]]}
-    del span["taxonomy"]
-    return span

@@ -68,10 +68,18 @@ def _open(name: str, split: str, options: ReadOptions) -> Any:
         count = builder.info.splits[split].num_examples
     except ValueError as error:
         raise FgtError(f"{str(error).rstrip('.')}. Choose a slice within the split.") from None
-    if not count:
+    if not count or _runs_backwards(split, builder.info.splits):
         raise FgtError("the slice has no records. Choose a larger one.")
     with naming_damage(builder.data_dir):
         return builder.as_data_source(split)
+
+
+def _runs_backwards(split: str, splits: Any) -> bool:
+    """TFDS gives such a slice a negative length, or reads on to the end of the file."""
+    from tensorflow_datasets.core.splits import AbstractSplit
+
+    parts = AbstractSplit.from_spec(split).to_absolute(splits)
+    return any(part.to is not None and (part.from_ or 0) > part.to for part in parts)
 
 
 def _builder(name: str, options: ReadOptions) -> Any:

@@ -21,6 +21,7 @@ from fgt_jax.labeling.wikitext import Link, page_title
 
 _LINK = re.compile(r"\[\[(?:\d+ )?[^\W\d][^\[\]\n]*\]\]")
 _WIKITEXT = (".wiki", ".wikitext", ".mediawiki")
+_FILE_AND_CATEGORY = ("6", "14")  # The keys of their namespaces.
 
 
 @dataclass
@@ -40,13 +41,14 @@ class Page(NamedTuple):
     title: str
     text: str
     is_wikitext: bool
+    namespaces: tuple[str, ...] = ()  # What its wiki calls files and categories.
 
     def tokenized(self) -> Document:
         if not (self.is_wikitext or _LINK.search(self.text)):
             return Document(self.name, self.title, words.paragraphs(self.text))
         if target := wikitext.redirect_target(self.text):
             return Document(self.title, self.title, redirect="" if "#" in target else page_title(target))
-        return Document(self.name, self.title, *wikitext.parse(self.text))
+        return Document(self.name, self.title, *wikitext.parse(self.text, self.namespaces))
 
 
 def read_documents(corpus: Data) -> Iterator[Document]:
@@ -100,9 +102,12 @@ def _read_dump(path: Path) -> Iterator[Page]:
         with open_bytes(path) as stream:
             events = ElementTree.iterparse(stream, ("start", "end"))
             root, text = next(events)[1], ""
+            namespaces: tuple[str, ...] = ()
             for event, element in events:
                 tag = element.tag.rpartition("}")[2] if event == "end" else ""
-                if tag == "revision":
+                if tag == "namespace" and element.get("key") in _FILE_AND_CATEGORY and element.text:
+                    namespaces += (element.text,)
+                elif tag == "revision":
                     text = element.findtext("{*}text") or ""
                     element.clear()
                 elif tag == "page":
@@ -114,7 +119,7 @@ def _read_dump(path: Path) -> Iterator[Page]:
                         # The text tells a redirect to a section; the element, one in any language.
                         if redirect is not None and not wikitext.redirect_target(text):
                             text = f"#redirect [[{redirect.get('title', '#')}]]"
-                        yield Page(title, title, text, is_wikitext=True)
+                        yield Page(title, title, text, is_wikitext=True, namespaces=namespaces)
                     root.clear()
                     text = ""
     except ElementTree.ParseError as error:

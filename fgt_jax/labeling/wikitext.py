@@ -35,10 +35,14 @@ def redirect_target(text: str) -> str | None:
     return match[1] if (match := _REDIRECT.match(text)) else None
 
 
-def parse(text: str) -> tuple[list[str], list[list[Link]]]:
-    """Each paragraph as `spaced` tokens, and its links. Templates, tables, notes and headings go."""
+def parse(text: str, namespaces: tuple[str, ...] = ()) -> tuple[list[str], list[list[Link]]]:
+    """Each paragraph as `spaced` tokens, and its links. Templates, tables, notes and headings go.
+
+    `namespaces` are the wiki's own names for files and categories. The English ones hold in every wiki.
+    """
+    hidden = {page_title(name).lower() for name in (*_FILES_AND_CATEGORIES, *namespaces)}
     runs: list[list[str]] = []  # Each is a text and the title that it links to, if any.
-    for words, title in _runs(mwparserfromhell.parse(_UNSEEN.sub("", text), skip_style_tags=True)):
+    for words, title in _runs(mwparserfromhell.parse(_UNSEEN.sub("", text), skip_style_tags=True), hidden):
         if runs and not title:
             glued = _TRAIL.match(words)[0] if runs[-1][1] else words  # type: ignore[index]
             runs[-1][0], words = runs[-1][0] + glued, words[len(glued) :]
@@ -59,27 +63,28 @@ def parse(text: str) -> tuple[list[str], list[list[Link]]]:
     return list(map(" ".join, tokens[:kept])), links[:kept]
 
 
-def _runs(code: Any) -> Iterator[tuple[str, str]]:
+def _runs(code: Any, hidden: set[str]) -> Iterator[tuple[str, str]]:
     for node in code.nodes:
         if isinstance(node, nodes.Text):
             yield node.value, ""
         elif isinstance(node, nodes.Wikilink):
-            target = _plain(node.title)
+            target = _plain(node.title, hidden)
             space, colon, _ = target.partition(":")
             is_translation = node.text is None and re.fullmatch("[a-z]{2,3}(-[a-z-]+)?|simple", space)
-            if not (colon and (is_translation or space.strip().lower() in _FILES_AND_CATEGORIES)):
+            if not (colon and (is_translation or page_title(space).lower() in hidden)):
                 # A link to a section is about a part of the page, not its subject.
-                yield _plain(node.text or node.title), "" if "#" in target else page_title(target.lstrip(":"))
+                title = "" if "#" in target else page_title(target.lstrip(":"))
+                yield _plain(node.text or node.title, hidden), title
         elif isinstance(node, nodes.HTMLEntity):
             yield node.normalize().encode(errors="replace").decode(), ""
         elif isinstance(node, nodes.Heading):
             yield "\n\n", ""
         elif isinstance(node, nodes.ExternalLink) and node.title:
-            yield from _runs(node.title)
+            yield from _runs(node.title, hidden)
         elif isinstance(node, nodes.Tag) and (tag := str(node.tag).lower()) not in _NOT_PROSE:
             yield {"li": "\n\n", "dd": "\n\n", "dt": "\n\n", "br": " "}.get(tag, ""), ""
-            yield from _runs(node.contents) if node.contents else ()
+            yield from _runs(node.contents, hidden) if node.contents else ()
 
 
-def _plain(code: Any) -> str:
-    return "".join(words for words, _ in _runs(code))
+def _plain(code: Any, hidden: set[str]) -> str:
+    return "".join(words for words, _ in _runs(code, hidden))

@@ -76,8 +76,74 @@ def test_a_late_comment_or_document_mark_is_no_token(file):
     assert {tuple(record["tokens"]) for record in fgt_jax.read(path)} == {("a",), ("b",)}
 
 
+def conllu(*rows):
+    lines = (
+        f"{number}\t{word}\t_\tX\t_\t_\t0\tdep\t_\t{misc}\n" for number, word, misc in map(str.split, rows)
+    )
+    return f"# sent_id = 1\n{''.join(lines)}\n"
+
+
+@pytest.mark.parametrize("filler", ["O", "_"])
+def test_contractions_and_empty_nodes_are_no_tokens(file, filler):
+    rows = "1 Banco B-ORG", f"2-3 del {filler}", "2 de I-ORG", "3 el I-ORG", "4 ganó O", f"4.1 ganó {filler}"
+    assert list(fgt_jax.read(file(conllu(*rows)))) == [
+        {"tokens": ["Banco", "de", "el", "ganó"], "mentions": [{"start": 0, "end": 3, "labels": ["ORG"]}]}
+    ]
+
+
+@pytest.mark.parametrize("options", [{}, {"tag_column": 10}])
+@pytest.mark.parametrize("key", ["name", "NE"])
+def test_conllu_has_its_tags_among_other_attributes(file, mentions, key, options):
+    rows = f"1 Zoë {key}=B-PER", f"2 Li A=b|{key}=I-PER|C=d", "3 sang _", "4 it Surname=x", f"5 . {key}=O"
+    assert mentions(file(conllu(*rows)), **options) == [("Zoë Li", "PER")]
+
+
+def test_conllu_whose_first_mention_comes_late(file, mentions):
+    path = file(conllu("1 So _") * 2000 + conllu("1 Zoë NE=B-PER"), "a.conllu")
+    assert mentions(path, tag_column=10) == [("Zoë", "PER")]
+
+
+@pytest.mark.parametrize("options", [{}, {"tag_column": 1}])
+@pytest.mark.parametrize(("name", "gap"), [("a.bio", "\t"), ("a.txt", "\t"), ("a.txt", " ")])
+def test_the_tag_may_come_first(file, name, gap, options):
+    text = "O see\nB-ACTOR ada\nI-ACTOR quill\n\nO #\nO o\n".replace(" ", gap)
+    assert list(fgt_jax.read(file(text, name), **options)) == [
+        {"tokens": ["see", "ada", "quill"], "mentions": [{"start": 1, "end": 3, "labels": ["ACTOR"]}]},
+        {"tokens": ["#", "o"], "mentions": []},
+    ]
+
+
+ARTICLE = """Ontem choveu muito na cidade.
+Maria viu o rio subir.
+As ruas ficaram todas vazias.
+Ninguém saiu de casa cedo.
+Depois veio o sol forte.
+Todos voltaram ao trabalho.
+A ponte continua fechada até sexta-feira.
+Os barcos ainda esperam.
+A escola abre amanhã cedo.
+Nada se perdeu.
+"""
+
+
+@pytest.mark.parametrize(
+    "text",
+    [ARTICLE, ARTICLE * 30, f"Chuva\n\n\t{ARTICLE}", "Cars\nThe E-Class sold well.\n", "O Romeo\nO Juliet\n"],
+)
+def test_prose_is_not_conll(file, text):
+    assert list(fgt_jax.read(file(text))) == [{"file": "data.txt", "text": text}]
+
+
+@pytest.mark.parametrize(
+    "rows", ["Oslo N B-x _\nis V O _\n", "Oslo N x _\nis V O _\n", "Oslo N b-x\nis V o\n"]
+)
+def test_wide_rows_are_not_prose(file, mentions, rows):
+    assert mentions(file(rows * 6)) == [("Oslo", "x")] * 6
+
+
 CELLS = st.sampled_from(
-    ["O", "O", "B-x", "I-x", "I-y", "E-x", "S-y", "I-x,y", "I-y,x"] * 9 + ["o", "é", "", "a b", "\1"]
+    ["O", "O", "B-x", "I-x", "I-y", "E-x", "S-y", "I-x,y", "I-y,x"] * 9
+    + ["o", "é", "", "a b", "\1", "1", "2-3"]
 )
 
 
@@ -88,6 +154,8 @@ def test_arrays_and_the_line_loop_agree(data, width, by_tabs, prefixes):
     rows = data.draw(st.lists(st.one_of(row, row, row, st.just([]), st.lists(CELLS, max_size=5)), max_size=8))
     token = data.draw(st.integers(0, min(1, width - 2)))
     tag = data.draw(st.sampled_from([-1, *range(token + 1, width - 1)]))
+    if width == 2 and data.draw(st.booleans()):
+        token, tag = 1, 0
     layout = conll.Layout(by_tabs, width, token, tag, prefixes)
     text = "\n\n" + "\n".join(map(("\t" if by_tabs else " ").join, rows)) + "\n\n"
     try:

@@ -38,7 +38,15 @@ def studio(*answers):
 @pytest.mark.parametrize(
     ("record", "flag", "options", "expected"),
     [
-        (studio(3), "--offsets=utf16", {"offsets": "utf16"}, [("Zoë", "x")]),
+        *[
+            (record, "--offsets=utf16", {"offsets": "utf16"}, [("Zoë", "x")])
+            for record in (
+                studio(3),
+                {"text": "🎉🎉🎉🎉 Zoë met Bob", "label": [[9, 12, "x"]]},
+                {"text": TEXT, "labels": [[3, 6, "x"]]},
+                {"text": TEXT, "entities": [{"start_offset": 3, "end_offset": 6, "label": "x"}]},
+            )
+        ],
         (
             {"tokens": ["a", "Zoë"], "spans": [[2, 5, "x"]]},
             "--offsets",
@@ -97,6 +105,55 @@ def test_a_span_that_cuts_a_word_is_kept_and_reported(jsonl, mentions, caplog, t
     path = jsonl([{"text": text, "mentions": [{"start": 0, "end": end, "labels": ["x"]}]}])
     assert mentions(path) == [(text[:end], "x")]
     assert "inside a word" in caplog.text
+
+
+def task(data, *values, **annotation):
+    return {"data": data, "annotations": [{"result": [{"value": each} for each in values], **annotation}]}
+
+
+REGION = {"start": 3, "end": 6, "text": "Zoë"}
+SPAN = REGION | {"labels": ["/x"]}
+NOTES = [REGION | {"choices": ["sure"]}, REGION | {"text": ["Q1"]}]
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        task({"text": TEXT}, SPAN, *NOTES),
+        task({"title": "Zoë and a few of her friends", "body": TEXT}, SPAN),
+        task({"text": "A summary", "body": TEXT}, SPAN),
+        {"annotation_id": 1, "text": TEXT, "ner": [SPAN], "notes": NOTES},
+        {"annotation_id": 1, "url": "a", "body": TEXT, "who": [REGION | {"taxonomy": [["x"]]}]},
+    ],
+)
+def test_label_studio(record):
+    before = json.dumps(record)
+    (read,) = fgt_jax.read([record])
+    assert read["text"] == TEXT
+    assert read["mentions"] == [{"start": 2, "end": 5, "text": "Zoë", "labels": ["/x"]}]
+    assert json.dumps(record) == before
+
+
+@pytest.mark.parametrize("name", ["Zoë\nLi", "Zoë\\nLi"])
+def test_label_studio_escapes_line_ends(mentions, name):
+    span = {"start": 2, "end": 2 + len(name), "text": "Zoë\\nLi", "labels": ["x"]}
+    assert mentions([task({"title": "a b c d", "body": f"A {name}."}, span)]) == [(name, "x")]
+
+
+def test_tasks_with_no_spans_keep_their_place(caplog):
+    records = [
+        task({"text": "a"}, SPAN, was_cancelled=True),
+        task({"url": "x", "body": "b b"}),
+        {"annotation_id": 1, "text": "c"},
+        {"text": "d", "spans": [[0, 1, "x"]], "answer": "ignore"},
+    ]
+    found = [(each["text"], each["mentions"]) for each in fgt_jax.read(records).records("labels")]
+    assert found == [("a", []), ("b b", []), ("c", []), ("d", [])]
+    assert "annotations were cancelled: 1" in caplog.text
+
+
+def test_an_annotation_id_hides_no_other_shape(mentions):
+    assert mentions([{"annotation_id": 1, "text": "a b", "start": 2, "end": 3, "label": "x"}]) == [("b", "x")]
 
 
 def test_repeated_spans_merge_for_training():

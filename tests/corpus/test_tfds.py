@@ -236,6 +236,12 @@ def test_a_slice_must_have_records(split, cause):
         ids(f"tfds:ontonotes:{split}")
 
 
+@pytest.mark.parametrize("split", ["dev[5:2]", "dev[3:2]", "dev[20%:10%]", "test+dev[5:2]"])
+def test_a_slice_may_not_run_backwards(split):
+    with pytest.raises(FgtError, match="no records"):
+        ids(f"tfds:figer:{split}")
+
+
 def test_settings_that_would_lose_data_or_leave_the_machine_are_refused(mirror):
     with pytest.raises(FgtError, match="cannot be prepared as parquet"):
         builders.Figer(file_format="parquet")

@@ -6,6 +6,7 @@ import pytest
 
 import fgt_jax
 from fgt_jax.labeling import wikitext
+from fgt_jax.labeling.documents import read_documents
 
 TABLE = {
     "/person/actor": ["Ada Quill"],
@@ -15,12 +16,12 @@ TABLE = {
 }
 
 
-def dump(pages):
+def dump(pages, head=""):
     body = "".join(
         f"<page><title>{title}</title><ns>{space}</ns><revision><text>{escape(text)}</text></revision></page>"
         for title, space, text in pages
     )
-    return f'<mediawiki xmlns="http://www.mediawiki.org/xml/export-0.10/">{body}</mediawiki>'.encode()
+    return f'<mediawiki xmlns="http://www.mediawiki.org/xml/export-0.10/">{head}{body}</mediawiki>'.encode()
 
 
 def test_wikitext_keeps_its_prose_and_links():
@@ -72,6 +73,17 @@ def test_a_wiki_file_is_wikitext_with_no_link_in_it(label, tmp_path):
     assert (
         label([tmp_path / "page.wiki"], entities=TABLE).records[0]["tokens"] == "We saw Port Vell .".split()
     )
+
+
+def test_a_dump_names_its_files_and_categories(tmp_path):
+    names = {0: "", 6: "Datei", 14: "Kategorie"}
+    head = "".join(f'<namespace key="{key}">{name}</namespace>' for key, name in names.items())
+    text = "[[Datei:a.jpg|mini|Ein [[Haus]]]][[File:b.jpg]]Er sah [[Rom: Stadt|Rom]]. [[kategorie:Mann]]"
+    pages = [("Eins", 0, text), ("Zwei", 0, text)]
+    (tmp_path / "wiki.xml").write_bytes(dump(pages, f"<siteinfo><namespaces>{head}</namespaces></siteinfo>"))
+    assert [(each.paragraphs, each.links) for each in read_documents(tmp_path / "wiki.xml")] == [
+        (["Er sah Rom ."], [[(2, 3, "Rom: Stadt")]])
+    ] * 2
 
 
 def test_a_dump_that_was_cut_short(label, tmp_path):

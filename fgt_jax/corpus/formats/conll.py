@@ -10,7 +10,7 @@ import numpy as np
 from fgt_jax.corpus import tags
 from fgt_jax.corpus.blocks import Block
 from fgt_jax.corpus.formats import Checked, Values
-from fgt_jax.corpus.formats.conll_layout import Layout, as_tabs, cells_of, is_bio
+from fgt_jax.corpus.formats.conll_layout import NO_WORD, Layout, as_tabs, cells_of, is_bio, misc_tag
 from fgt_jax.errors import FgtError
 
 _NEWLINE = ord("\n")
@@ -29,7 +29,7 @@ def read_conll(block: Block, layout: Layout, codes: tags.TagCodes) -> Values:
     ):
         data = _without_marks(f"\n\n{block.text()}\n\n", layout).encode()
     with contextlib.suppress(KeyError, UnicodeDecodeError):
-        if checked := _read_regular(data, first, layout, codes):
+        if not layout.in_misc and (checked := _read_regular(data, first, layout, codes)):
             return checked
     return _read_each(_without_marks(f"\n\n{block.text()}", layout), first, layout)
 
@@ -58,15 +58,22 @@ def _without_marks(text: str, layout: Layout) -> str:
 def _fault(cells: list[str], layout: Layout) -> str | None:
     if len(cells) > layout.columns and not layout.by_tabs:
         return f"the line has {len(cells)} columns, not {layout.columns}. If a token holds a space, use tabs."
-    if len(cells) <= (max(layout.token + 1, layout.tag) if layout.by_tabs else layout.columns - 1):
+    last = max(layout.token + (layout.tag != 0), layout.tag) if layout.by_tabs else layout.columns - 1
+    if len(cells) <= last:
         return "the line lacks its tag, or another column. Give each token a tag: O, B-type or I-type."
-    tag = cells[layout.tag]
+    tag = _tag(cells, layout)
     return None if tag in tags.OUTSIDE or tags.parse_tag(tag, layout.prefixes) else tags.bad_tag(tag)
+
+
+def _tag(cells: list[str], layout: Layout) -> str:
+    return misc_tag(cells[layout.tag]) if layout.in_misc else cells[layout.tag]
 
 
 def _read_each(text: str, first: int, layout: Layout) -> Values:
     """Line by line, however untidy the lines are."""
-    numbered = enumerate((cells_of(line, layout.by_tabs) for line in text.split("\n")), first)
+    numbered = list(enumerate((cells_of(line, layout.by_tabs) for line in text.split("\n")), first))
+    if layout.is_numbered:
+        numbered = [(n, row) for n, row in numbered if not (row and NO_WORD.fullmatch(row[0]))]
     for is_sentence, lines in groupby(numbered, lambda line: bool(line[1])):
         if is_sentence:
             numbers, rows = zip(*lines, strict=True)
@@ -76,7 +83,7 @@ def _read_each(text: str, first: int, layout: Layout) -> Values:
             if faults:
                 yield faults[0][0], FgtError(faults[0][1])
             else:
-                mentions = tags.mentions_from_tags([row[layout.tag] for row in rows], layout.prefixes)
+                mentions = tags.mentions_from_tags([_tag(row, layout) for row in rows], layout.prefixes)
                 yield numbers[0], {"tokens": [row[layout.token] for row in rows], "mentions": mentions}
 
 
@@ -102,6 +109,10 @@ def _read_regular(text: bytes, first: int, layout: Layout, codes: tags.TagCodes)
         or not (is_last[blanks] & is_last[blanks - 1]).all()
     ):
         return None
+    if layout.is_numbered:  # An id with a hyphen or a dot is no word's.
+        marks = ((data == ord("-")) | (data == ord("."))).nonzero()[0]
+        if is_last.take(ends.searchsorted(marks) - 1).any():
+            return None
     cells = str((data - is_newline).data, "utf-8").split("\t")  # A newline less one is a tab.
     if len(cells) != len(ends) + 1:  # A control character was taken for the end of a cell.
         return None

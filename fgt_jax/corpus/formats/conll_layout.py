@@ -12,6 +12,10 @@ from fgt_jax.corpus.blocks import MOST_BYTES
 from fgt_jax.errors import FgtError
 
 _PHRASES = re.compile(r"O|[BI]-(NP|VP|PP|ADVP|ADJP|SBAR|PRT|CONJP|INTJ|LST|UCP|NC|VC|PC|AC)")
+_PLAIN_TAG = re.compile(r"O|[BI]-.+")
+_MISC_TAG = re.compile(r"(?:^|\|)(?:name=|NE=|(?=[BILUES]-))([^|]+)")
+_MISC = 9  # The last column of CoNLL-U.
+NO_WORD = re.compile(r"\d+[-.]\d+")  # CoNLL-U's ids for a contraction and for an empty node.
 
 
 class Layout(NamedTuple):
@@ -22,6 +26,11 @@ class Layout(NamedTuple):
     prefixes: bool | None
     expects_comments: bool = False
     delimiter: str | None = None  # Set if a spreadsheet has saved the file, with its quoting.
+    in_misc: bool = False  # The tag is one of the attributes in CoNLL-U's last column.
+
+    @property
+    def is_numbered(self) -> bool:
+        return self.token == 1 and self.tag != 0
 
 
 @lru_cache(maxsize=1)  # It is asked once to tell the format, and again to read it.
@@ -39,13 +48,28 @@ def find_layout(head: str, tag_column: str | int | None) -> Layout | None:
 
 
 def is_short_prose(lines: list[str]) -> bool:
-    """In a few sentences, an "O" or an "E-Class" may line up as a column of tags by chance."""
-    rows = [line.split() for line in lines if not line.startswith(("#", "-DOCSTART-"))]
-    if len(rows) >= 10 or min(map(len, rows), default=0) < 2 or any("\t" in line for line in lines):
+    """In a page of sentences, an "o" or an "E-Class" may line up as a column of tags by chance."""
+    lines = [line.strip() for line in lines if not line.startswith(("#", "-DOCSTART-"))]
+    rows = [line.split() for line in lines]
+    if 2 * sum("\t" in line for line in lines) >= len(lines):
         return False
-    has_tags = any(all(map(is_bio, column)) for column in zip(*rows, strict=False))
-    has_tags |= 2 * sum(row[-1] in tags.OUTSIDE for row in rows) >= len(rows)
-    return not has_tags or (len(rows) == 1 and len(rows[0]) > 2)
+    is_long, is_narrow = len(rows) >= 10, 2 * sum(len(row) <= 2 for row in rows) > len(rows)
+    if is_narrow and (is_long or min(map(len, rows)) < 2):
+        return False
+    if len(rows) == 1 and not is_narrow:
+        return True
+    if 2 * sum(row[-1] in tags.OUTSIDE for row in rows) >= len(rows):
+        return False
+    # Unlike sentences, rows have one length. A few may be faulty.
+    width, most = max(statistics.multimode(map(len, rows))), 0.8 * len(rows)
+    columns = list(zip(*(row for row in rows if len(row) == width), strict=True))
+
+    def has_tags(column: tuple[str, ...]) -> bool:
+        # Inside a line, "o" and "e-mail" are more likely words.
+        count = sum(is_bio(cell) and (column is columns[-1] or cell[0].isupper()) for cell in column)
+        return count >= most or (is_long and len(column) >= most and 5 * column.count("O") >= len(column))
+
+    return not any(map(has_tags, columns if is_narrow else columns[1:]))
 
 
 def assume_layout(head: str) -> Layout:
@@ -70,10 +94,21 @@ def _find_columns(head: str, tag_column: str | int | None) -> Layout | None:
         return None
     cells = list(zip(*(row for row in rows if len(row) == columns), strict=True))
     token = int(columns > 2 and "1" in cells[0] and all(re.fullmatch(r"[\d.-]+", cell) for cell in cells[0]))
+    if token:
+        rows = [row for row in rows if not NO_WORD.fullmatch(row[0])]
+        cells = list(zip(*(row for row in rows if len(row) == columns), strict=True))
 
     def share(column: int, is_tag: Any) -> float:
         return sum(count for cell, count in Counter(cells[column]).items() if is_tag(cell)) / len(cells[0])
 
+    if token and columns == _MISC + 1 and _has_misc_tags(cells[_MISC], tag_column):
+        prefixes = tags.has_prefixes(map(misc_tag, cells[_MISC]))
+        return Layout(by_tabs, columns, token, _MISC, prefixes, expects_comments=True, in_misc=True)
+    if columns == 2 and tag_column in (None, 1, "1") and 2 * len(cells[0]) >= len(rows):
+        prefixes = tags.has_prefixes(cells[0])
+        is_tag_first = share(0, _PLAIN_TAG.fullmatch) > max(0.5, share(1, is_bio)) and (by_tabs or prefixes)
+        if is_tag_first or tag_column is not None:
+            return Layout(by_tabs, columns, 1, 0, prefixes, expects_comments=not prefixes)
     if tag_column is not None:
         if str(tag_column) not in map(str, range(token + 2, columns + 1)):
             raise FgtError(f"there is no tag column {tag_column}. Choose from {token + 2} to {columns}.")
@@ -93,6 +128,17 @@ def _find_columns(head: str, tag_column: str | int | None) -> Layout | None:
     prefixes = tags.has_prefixes(cells[tag])
     expects_comments = bool(token) or "\n# " in head or not (by_tabs or prefixes)
     return Layout(by_tabs, columns, token, -1 if tag == columns - 1 else tag, prefixes, expects_comments)
+
+
+def _has_misc_tags(cells: tuple[str, ...], tag_column: str | int | None) -> bool:
+    is_chosen = str(tag_column) == str(_MISC + 1)
+    if is_chosen and all(cell == "_" or "=" in cell for cell in cells):
+        return True  # The first mention may come later.
+    return (is_chosen or tag_column is None) and any("=" in cell and _MISC_TAG.search(cell) for cell in cells)
+
+
+def misc_tag(cell: str) -> str:
+    return match[1] if (match := _MISC_TAG.search(cell)) else "O"
 
 
 def is_bio(cell: str) -> bool:

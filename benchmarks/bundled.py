@@ -14,9 +14,9 @@ from benchmarks import measuring, spacy_peer
 from fgt_jax import checkpoint, core
 from fgt_jax.corpus import Record
 from fgt_jax.corpus.formats.jsonl import encode_jsonl
-from fgt_jax.evaluation.verdicts import calibration, verdicts
 from fgt_jax.inference.component import NUMBERS
 from fgt_jax.reports.markdown import table
+from fgt_jax.reports.verdicts import calibration, verdicts
 
 _SAMPLE_WORDS = 150_000
 

@@ -119,7 +119,7 @@ def speed(data: Path, scratch: Path, rounds: int) -> str:
 
 
 def _scores(scores: dict[str, Any]) -> list[str]:
-    return [f"{100 * scores[key]:.2f}" for key in measuring.MEASURES]
+    return measuring.percent(scores[key] for key in measuring.MEASURES)
 
 
 def _guide_scores(scores: dict[str, Any]) -> list[str]:

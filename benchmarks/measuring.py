@@ -16,6 +16,7 @@ from absl import flags
 from tqdm import tqdm
 
 from fgt_jax import caching
+from fgt_jax.reports import tables
 from fgt_jax.reports.markdown import machine, replace_section
 
 ROOT = Path(__file__).parent.parent
@@ -93,11 +94,11 @@ def side_by_side[Key](commands: Mapping[Key, Sequence[Any]], rounds: int) -> dic
 
 
 def percent(fractions: Iterable[float]) -> list[str]:
-    return [f"{100 * fraction:.2f}" for fraction in fractions]
+    return list(map(tables.percent, fractions))
 
 
 def mean_and_range(scores: Sequence[float]) -> str:
-    return f"{100 * statistics.mean(scores):.2f} ({100 * min(scores):.1f} to {100 * max(scores):.1f})"
+    return f"{tables.percent(statistics.mean(scores))} ({tables.span([min(scores), max(scores)], 1)})"
 
 
 def publish(section: str, text: str) -> None:

@@ -12,6 +12,7 @@ import multiprocessing
 import pickle
 import sys
 import tempfile
+import time
 from collections.abc import Iterable
 from itertools import islice
 from pathlib import Path
@@ -131,7 +132,8 @@ def our_features(records: list[dict[str, Any]], as_strings: bool) -> Any:
 
 
 def train(data: str, model: str, rate: str, epochs: str, kind: str) -> None:
-    lines, labels, records = [], [], []
+    """Its last word on standard error is the seconds that it took, less start-up and saving."""
+    lines, labels, records, started = [], [], [], time.perf_counter()
     with Path(data).open(encoding="utf-8") as file:
         for record in map(json.loads, file):
             labels += [max(mention["labels"], key=len) for mention in record["mentions"]]
@@ -140,6 +142,7 @@ def train(data: str, model: str, rate: str, epochs: str, kind: str) -> None:
             else:
                 records.append(record)
     _peer.fit(lines or our_features(records, isinstance(_peer, FastText)), labels, float(rate), int(epochs))
+    print(time.perf_counter() - started, file=sys.stderr)
     _peer.save(model)
 
 

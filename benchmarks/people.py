@@ -11,6 +11,7 @@ from sklearn.svm import LinearSVC
 
 import fgt_jax
 from benchmarks import measuring
+from fgt_jax import core
 from fgt_jax.config import load_config
 from fgt_jax.corpus import Record
 from fgt_jax.reports.markdown import table
@@ -83,11 +84,9 @@ def _svm(train: list[Record], test: list[Record]) -> list[Record]:
 def _f1(scores: dict[str, Any]) -> float:
     """Micro F1 without the root, which every mention has."""
     levels = [row for level, row in scores["by_level"].items() if level != "1"]
-    return (
-        2
-        * sum(row["recall"] * row["gold"] for row in levels)
-        / sum(row["predicted"] + row["gold"] for row in levels)
-    )
+    return core.scores_from_counts(
+        *(sum(row[key] for row in levels) for key in ("correct", "predicted", "gold"))
+    ).f1
 
 
 def _counts(records: list[Record]) -> str:

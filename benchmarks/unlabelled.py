@@ -57,12 +57,20 @@ def _spans(paragraph: Paragraph, nouns: set[str]) -> list[tuple[int, int]]:
 
 def _with_more_spans(record: Record, nouns: set[str]) -> Record:
     """Few-NERD marks only some of a sentence's names here."""
-    marked, tokens = [(each["start"], each["end"]) for each in record["mentions"]], record["tokens"]
-    found = _spans(Paragraph(" ".join("".join(token.split()) or "-" for token in tokens)), nouns)
-    new = [(start, end) for start, end in found if all(end <= low or high <= start for low, high in marked)]
+    found = _spans(Paragraph(" ".join("".join(token.split()) or "-" for token in record["tokens"])), nouns)
+    unlabelled = [{"start": each["start"], "end": each["end"]} for each in record["mentions"]]
+    return with_names(
+        record | {"mentions": unlabelled}, [{"start": start, "end": end} for start, end in found]
+    )
+
+
+def with_names(record: Record, names: list[Record]) -> Record:
+    """Its own mentions, and the names that touch none of them."""
+    taken = {place for each in record["mentions"] for place in range(each["start"], each["end"])}
+    new = [each for each in names if taken.isdisjoint(range(each["start"], each["end"]))]
     return {
-        "tokens": tokens,
-        "mentions": [{"start": start, "end": end} for start, end in sorted(marked + new)],
+        "tokens": record["tokens"],
+        "mentions": sorted(record["mentions"] + new, key=lambda each: each["start"]),
     }
 
 

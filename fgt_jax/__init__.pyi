@@ -2,6 +2,7 @@ from . import core as core
 from .benchmarking import benchmark as benchmark
 from .checking import check as check
 from .config import default_config as default_config
+from .config import load_config as load_config
 from .corpus import read as read
 from .corpus.type_map import TypeMap as TypeMap
 from .corpus.writing import convert as convert

@@ -36,16 +36,21 @@ def write_arrays(folder: Place, arrays: Arrays, *, compress: bool) -> str:
     context.multiprocessing.active_processes = {jax.process_index()}
     context.asynchronous.create_directories_asynchronously = False
     with tempfile.TemporaryDirectory() as stage, context, _without_peers():
-        here = (folder if isinstance(folder, Path) else Path(stage)) / name
+        here = (folder if _is_plain(folder) else Path(stage)) / name
         try:
             # As NumPy arrays they carry no device layout, and so open on any machine.
             ocp.save(here, jax.device_get(arrays))
         except ValueError as error:  # How TensorStore reports a full disk.
             raise FgtError(f"{folder}: it could not be written ({error!s:.150}). Check the disk.") from error
         (here / "commit_success.txt").write_bytes(b"")  # Orbax notes the user's full path here.
-        if not isinstance(folder, Path):
+        if not _is_plain(folder):
             folders.copy_tree(here, folder / name)
     return name
+
+
+def _is_plain(place: Place) -> bool:
+    """Orbax takes a path for a glob pattern, and in silence leaves out what that does not match."""
+    return isinstance(place, Path) and not re.search(r"[][*?\\]", place.as_posix())
 
 
 def _without_peers() -> contextlib.AbstractContextManager[Any]:
@@ -59,10 +64,14 @@ def _without_peers() -> contextlib.AbstractContextManager[Any]:
 
 def read_arrays(place: Place) -> Arrays:
     """What `ocp.load` gives. Importing Orbax would take as long as all the rest of a small prediction."""
-    if not isinstance(place, Path):
-        with tempfile.TemporaryDirectory() as stage:
-            folders.copy_tree(place, Path(stage))
-            return read_arrays(Path(stage))
+    if _is_plain(place):
+        return _read_store(place)
+    with tempfile.TemporaryDirectory() as stage:
+        folders.copy_tree(place, Path(stage))
+        return _read_store(Path(stage))
+
+
+def _read_store(place: Path) -> Arrays:
     state = place / "state"
     entries = msgspec.json.decode((state / "_METADATA").read_bytes())["tree_metadata"].values()
     store = tensorstore.KvStore.open({"driver": "ocdbt", "base": {"driver": "file", "path": f"{state}/"}})

@@ -11,9 +11,10 @@ from tqdm.auto import tqdm
 
 from fgt_jax.corpus.offsets import shifted_mentions
 from fgt_jax.corpus.options import Tally
-from fgt_jax.corpus.reading import SHIFTED, Data, read, read_chunk
+from fgt_jax.corpus.reading import SHIFTED, Data, read
 from fgt_jax.corpus.records import Record, merge_mentions, squeeze, units_of
 from fgt_jax.errors import FgtError
+from fgt_jax.files import PathLike
 from fgt_jax.taxonomy import Taxonomy
 
 _EXAMPLES = 5
@@ -42,7 +43,8 @@ class _Survey:
             self.findings[SHIFTED].append(f"{place}: {units[mention['start'] : mention['end']]!r:.60}")
         listed = len(record["mentions"])
         merge_mentions(record)
-        self.counts[file].update(mentions=len(record["mentions"]), repeats=listed - len(record["mentions"]))
+        self.counts[file]["mentions"] += len(record["mentions"])
+        self.counts[file]["repeats"] += listed - len(record["mentions"])
         key = hash(units if isinstance(units, str) else tuple(units))
         for mention in record["mentions"]:
             start, end = mention["start"], mention["end"]
@@ -59,18 +61,16 @@ class _Survey:
                 )
 
 
-def check(data: Data, *, taxonomy: Taxonomy | None = None) -> dict[str, Any]:
+def check(data: Data, *, taxonomy: Taxonomy | PathLike | None = None) -> dict[str, Any]:
     """Counts by file and by type, every fault, and warnings. Faults stop training; warnings do not."""
-    source, survey, tally = read(data), _Survey(taxonomy or Taxonomy()), Tally()
+    source, survey, tally = read(data), _Survey(Taxonomy.of(taxonomy)), Tally()
     faults: list[str] = []
     with tqdm(desc="Checking", unit=" records", unit_scale=True, disable=None, delay=1) as progress:
         for part in source.by_file():
             try:
-                for chunk in part.chunks(tally):
-                    file = chunk.prefix.removesuffix(":").strip()
-                    for place, record in read_chunk(chunk, source.options, "text", tally, faults.append):
-                        survey.add(file, f"{chunk.prefix}{place}", record)
-                        progress.update()
+                for prefix, place, record in part.located(tally, faults.append):
+                    survey.add(prefix.rpartition(":")[0] or prefix.strip(), f"{prefix}{place}", record)
+                    progress.update()
             except FgtError as fault:  # The rest of this file cannot be read, but the next may.
                 faults.append(str(fault))
 

@@ -15,8 +15,10 @@ from fgt_jax import checkpoint
 from fgt_jax.config import STUDENT, settings_of
 from fgt_jax.corpus import Corpus, Data, Record, in_batches, read
 from fgt_jax.corpus.formats.jsonl import encode_jsonl
+from fgt_jax.corpus.overwriting import refuse_overwrite
 from fgt_jax.errors import FgtError
 from fgt_jax.files import PathLike, write_whole
+from fgt_jax.folders import locate
 from fgt_jax.inference.typer import EntityTyper
 from fgt_jax.training.overlap import Overlap
 from fgt_jax.training.parts import MOST_SHARES
@@ -52,7 +54,9 @@ def distill(
     options["config"] = ({} if options.get("start") else STUDENT) | settings_of(options.get("config"))
     options["start"] = settle(options["config"], options.get("start"))[1]
     also = check_sources([(unlabelled, weight), *also])[1:]
-    _check_places(labelled, options.get("model"), also)
+    _check_places(labelled, options.get("model"), teacher)
+    inputs = {"unlabelled": unlabelled, "train": train, "dev": dev, "exclude": exclude}
+    refuse_overwrite({"labelled": labelled}, inputs | {"also": [read(data) for data, _ in also]})
     train, dev = (None if each is None else list(read(each).records("labels")) for each in (train, dev))
     banned = Overlap(record for each in (dev, exclude) if each is not None for record in read(each))
     teacher = teacher if isinstance(teacher, EntityTyper) else EntityTyper.load(teacher, options["config"])
@@ -72,13 +76,11 @@ def distill(
     return student
 
 
-def _check_places(labelled: PathLike | None, model: PathLike | None, also: Sources) -> None:
+def _check_places(labelled: PathLike | None, model: PathLike | None, teacher: Any) -> None:
     folder = None if model is None else checkpoint.check_destination(model)
-    inputs = [each.data for data, _ in also for each in read(data).by_file() if isinstance(each.data, Path)]
-    if labelled is None:
-        return
-    place = Path(labelled).expanduser().resolve()
-    if str(labelled) == "-" or folder in place.parents or place in map(Path.resolve, inputs):
+    if not isinstance(teacher, EntityTyper) and folder == locate(teacher):
+        raise FgtError(f"{model}: the student would overwrite the teacher. Name another folder.")
+    if labelled is not None and (str(labelled) == "-" or folder in locate(labelled).parents):
         raise FgtError(
             f"{labelled}: the teacher's labels need a file of their own, outside the model's folder."
         )

@@ -45,6 +45,11 @@ def expand(files: Files) -> list[Path]:
     return list(dict.fromkeys(path for match in matches for path in expand(match)))
 
 
+def common_folder(files: Iterable[Path]) -> Path:
+    """The deepest that holds them all."""
+    return Path(os.path.commonpath({os.path.abspath(file.parent) for file in files} or ["/"]))  # noqa: PTH100
+
+
 def is_tfds(path: Path) -> bool:
     return str(path).startswith("tfds:") and not path.exists()
 

@@ -45,7 +45,7 @@ def join() -> None:
             f"--distributed finds no cluster ({str(error).rstrip('.')}). Start the job with a script from "
             "launch/, or set JAX_COORDINATOR_ADDRESS=HOST:PORT and FGT_PROCESS=NUMBER/COUNT."
         ) from None
-    from_all(0)  # The first exchange opens the connections, and waits only briefly for a busy process.
+    wait_for_all()  # The first exchange opens the connections, and waits only briefly for a busy process.
 
 
 def is_joined() -> bool:
@@ -78,6 +78,10 @@ def from_all(value: Any) -> list[Any]:
     from jax.experimental import multihost_utils
 
     return list(multihost_utils.process_allgather(np.asarray(value)))
+
+
+def wait_for_all() -> None:
+    from_all(0)
 
 
 def from_first(text: str) -> str:

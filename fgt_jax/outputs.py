@@ -75,7 +75,7 @@ class Outputs:
             if not notes[n].exists():
                 with hosts.alone():
                     folders.replace_file(notes[n], msgspec.msgpack.encode(compute(self._sources[n])))
-        hosts.from_all(0)
+        hosts.wait_for_all()
         return (msgspec.msgpack.decode(note.read_bytes()) for note in notes)
 
     def write(self, work: Callable[[Source, IO[bytes], bool], object]) -> None:

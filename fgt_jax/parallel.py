@@ -4,9 +4,8 @@ import multiprocessing
 import os
 import signal
 import threading
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from itertools import chain, islice
 from typing import Any
 
@@ -53,13 +52,8 @@ def in_processes[Job, Result](
         return
     # A forked child would inherit JAX's threads.
     pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _start_worker, (work,))
-    waiting: deque[Future[Result]] = deque()
     try:
-        for job in jobs:
-            waiting.append(pool.submit(_do, job))
-            if len(waiting) > 4 * workers:
-                yield waiting.popleft().result()
-        yield from (future.result() for future in waiting)
+        yield from pool.map(_do, jobs, buffersize=4 * workers)
     except BrokenExecutor:
         raise FgtError(
             "A worker process was killed, perhaps for lack of memory. Use fewer workers."

@@ -9,6 +9,7 @@ from tqdm.auto import tqdm
 
 from fgt_jax.corpus import Data, Record, read
 from fgt_jax.corpus.formats.jsonl import encode_jsonl
+from fgt_jax.corpus.overwriting import refuse_overwrite
 from fgt_jax.corpus.records import squeeze, units_of
 from fgt_jax.errors import FgtError
 from fgt_jax.files import PathLike, write_whole
@@ -36,6 +37,7 @@ def split(
         raise FgtError(f"There is no split by {','.join(by)!r}. Choose entity, document, or both.")
     if not 0 < share < 1:
         raise FgtError(f"The share is {share}. It must be above 0 and below 1.")
+    refuse_overwrite({"train": train, "test": test}, {"input": data})
     with Spool[Record](dict) as records, write_whole(train) as first, write_whole(test) as second:
         # Entities are drawn class by class, so that even a short list has each class on both sides.
         strata: dict[str, dict[str, Any]] = {kind: {} for kind in by}

@@ -14,6 +14,7 @@ import msgspec
 import fgt_jax
 from fgt_jax.corpus import Data, Record, read
 from fgt_jax.corpus.formats.jsonl import encode_jsonl
+from fgt_jax.corpus.overwriting import refuse_overwrite
 from fgt_jax.corpus.reading import Source
 from fgt_jax.errors import FgtError
 from fgt_jax.files import PathLike, write_whole
@@ -49,7 +50,7 @@ def label(
     folder: PathLike | None = None,
     seeds: Names | Source | None = None,
     entities: Names | Source | None = None,
-    taxonomy: Taxonomy | None = None,
+    taxonomy: Taxonomy | PathLike | None = None,
     prune: Collection[str] | None = None,
     guess: bool = True,
     workers: int | None = 1,
@@ -72,10 +73,11 @@ def label(
         raise FgtError(f"There is no pruning rule {min(unknown)!r}. Choose from: {', '.join(RULES)}.")
     if (output is None) == (folder is None):
         raise FgtError("Give an output or a folder: one of the two.")
+    refuse_overwrite({"output": output}, {"corpus": corpus, "seeds": seeds, "entities": entities})
     table = read(entities if seeds is None else seeds)
     rules = sorted(prune if prune is not None else ["general"] if seeds is None else [])
     job = _Job(
-        list(read_names(table.data, table.options)), seeds is None, taxonomy or Taxonomy(), rules, guess
+        list(read_names(table.data, table.options)), seeds is None, Taxonomy.of(taxonomy), rules, guess
     )
     if output is None:
         if "coarse" in rules:

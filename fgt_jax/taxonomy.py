@@ -29,6 +29,8 @@ class Taxonomy:
         self, names: Iterable[str] = (), parents: Mapping[str, str | None] | None = None, separator: str = ""
     ) -> None:
         self._placed, self.separator = dict(parents or {}), separator
+        self._paths: dict[str, tuple[str, ...]] = {}
+        self._closures: dict[tuple[str, ...], tuple[str, ...]] = {}
         paths: dict[str, tuple[str, ...]] = {}
         for given in {*names, *self._placed}:
             path = self.path(given)
@@ -41,6 +43,11 @@ class Taxonomy:
         self.names = tuple(sorted(paths, key=paths.__getitem__))
         self.index = {name: number for number, name in enumerate(self.names)}
         self.parents = {name: self._parent(name) for name in self.names}
+
+    @classmethod
+    def of(cls, given: Taxonomy | PathLike | None) -> Taxonomy:
+        """A tree as it is, or one from a file, or an empty one."""
+        return given if isinstance(given, cls) else cls() if given is None else cls.from_file(given)  # type: ignore[arg-type]
 
     @classmethod
     def from_file(cls, file: PathLike, separator: str = "") -> "Taxonomy":
@@ -74,6 +81,8 @@ class Taxonomy:
 
     def path(self, name: str) -> tuple[str, ...]:
         """The type's ancestors from the top down, then the type. It need not be in the tree."""
+        if name in self._paths:
+            return self._paths[name]
         path = [name]
         while (parent := self._parent(path[-1])) is not None:
             if parent in path:
@@ -81,14 +90,16 @@ class Taxonomy:
             if len(path) == MOST_DEPTH:
                 raise FgtError(f"The type {name!r:.60} is more than {MOST_DEPTH} levels deep. Flatten it.")
             path.append(parent)
-        return tuple(reversed(path))
+        return self._paths.setdefault(name, tuple(reversed(path)))
 
     def with_ancestors(self, names: Iterable[str]) -> frozenset[str]:
-        return frozenset(ancestor for name in names for ancestor in self.path(name))
+        return frozenset[str]().union(*map(self.path, names))
 
     def closure(self, names: Iterable[str]) -> tuple[str, ...]:
         """`with_ancestors`, in the tree's order."""
-        return tuple(sorted(self.with_ancestors(names), key=self.path))
+        if (names := tuple(names)) not in self._closures:
+            self._closures[names] = tuple(sorted(self.with_ancestors(names), key=self.path))
+        return self._closures[names]
 
     def deepest(self, names: Iterable[str]) -> frozenset[str]:
         """The names that are not an ancestor of another."""

@@ -20,8 +20,8 @@ from benchmarks.teaching import Taught, teach
 from fgt_jax import checkpoint
 from fgt_jax.corpus import Corpus, Record, in_batches
 from fgt_jax.corpus.reading import Sound
-from fgt_jax.evaluation.verdicts import calibration, verdicts
 from fgt_jax.model import Finder, Model
+from fgt_jax.reports.verdicts import calibration, verdicts
 from fgt_jax.training.compressing import compress, row_energies
 from launch.bundled_finder import build_tagger
 

@@ -9,7 +9,7 @@ import random
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import accumulate, chain
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -17,10 +17,11 @@ import numpy as np
 
 import fgt_jax
 from benchmarks import measuring
-from benchmarks.unlabelled import common_nouns, sentence_bounds
+from benchmarks.unlabelled import common_nouns, sentence_bounds, with_names
 from fgt_jax.corpus import Corpus, Record, in_batches
 from fgt_jax.corpus.formats.jsonl import encode_jsonl
 from fgt_jax.corpus.reading import Sound
+from fgt_jax.corpus.records import token_starts
 from fgt_jax.features import GROUPS
 from fgt_jax.features.tables import WordTable
 from fgt_jax.features.tokens import Tokens
@@ -69,9 +70,7 @@ def build_tagger(data: Path, keep: Path) -> Model:
 
     rest = [_with_nouns(each, nouns) for each in gold[_TAUGHT_GOLD:] + wiki[_TAUGHT_WIKI:][:_MORE_WIKI]]
     MentionFinder(Finder(first.model))(found := [{"tokens": each["tokens"]} for each in rest])
-    marked = taught + [
-        _with_names(record, each["mentions"]) for record, each in zip(rest, found, strict=True)
-    ]
+    marked = taught + [with_names(record, each["mentions"]) for record, each in zip(rest, found, strict=True)]
     casing = first.model.extractor.tables["casing"]
     cased = marked[:-_MORE_WIKI] + taught  # Its own marks alone would teach it nothing new.
     prose = [*_as_prose(cased), *_lowered(_as_prose(marked), casing)]
@@ -111,18 +110,8 @@ def taught_once(records: list[Record], file: Path) -> list[Record]:
     if not file.exists():
         names = mark_names([each["tokens"] for each in records])
         spans = ([{"start": start, "end": end} for start, end in each] for each in names)
-        file.write_bytes(encode_jsonl(map(_with_names, records, spans, strict=True)))
+        file.write_bytes(encode_jsonl(map(with_names, records, spans, strict=True)))
     return list(fgt_jax.read(file))
-
-
-def _with_names(record: Record, names: list[Record]) -> Record:
-    """Its own mentions, and the names that touch none of them."""
-    taken = {place for each in record["mentions"] for place in range(each["start"], each["end"])}
-    new = [each for each in names if taken.isdisjoint(range(each["start"], each["end"]))]
-    return {
-        "tokens": record["tokens"],
-        "mentions": sorted(record["mentions"] + new, key=lambda each: each["start"]),
-    }
 
 
 def _technical_nouns(gold: list[Record]) -> dict[str, list[str]]:
@@ -138,7 +127,7 @@ def _technical_nouns(gold: list[Record]) -> dict[str, list[str]]:
 
 def _with_nouns(record: Record, nouns: dict[str, list[str]]) -> Record:
     places = ((place, token) for place, token in enumerate(record["tokens"]) if token in nouns)
-    return _with_names(record, [{"start": n, "end": n + 1, "labels": nouns[token]} for n, token in places])
+    return with_names(record, [{"start": n, "end": n + 1, "labels": nouns[token]} for n, token in places])
 
 
 def _as_prose(sentences: list[Record]) -> Iterator[Record]:
@@ -146,7 +135,7 @@ def _as_prose(sentences: list[Record]) -> Iterator[Record]:
     chance, text, mentions = random.Random(0), "", []
     for number, record in enumerate(sentences):
         text += _chat(chance) + chance.choice(["", "", ", ", "! "]) if chance.random() < 0.15 else ""
-        starts = list(accumulate((len(token) + 1 for token in record["tokens"]), initial=len(text)))
+        starts = [len(text) + start for start in token_starts(record["tokens"])]
         text += " ".join(record["tokens"]) + " "
         for each in record["mentions"]:
             core = _CORE.fullmatch(text, starts[each["start"]], starts[each["end"]] - 1)

@@ -77,6 +77,12 @@ def test_a_save_that_fails_leaves_things_as_they_were(typer, folder, monkeypatch
     assert sorted(folder.parent.rglob("*")) == before
 
 
+@pytest.mark.parametrize("name", ["run[1]", "a\\b", "*?", "é #%"])
+def test_any_folder_name_serves(typer, same_model, tmp_path, name):
+    typer.save(tmp_path / name / "model")
+    same_model(typer, EntityTyper.load(tmp_path / name / "model"))
+
+
 def test_a_missing_model(tmp_path):
     with pytest.raises(FgtError, match="no model is here"):
         EntityTyper.load(tmp_path / "nothing")

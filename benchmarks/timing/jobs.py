@@ -6,6 +6,7 @@ import re
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -60,6 +61,12 @@ def command(arguments: Callable[[Inputs], Sequence[Any]]) -> Job:
         return measuring.run(arguments(inputs))
 
     return run
+
+
+def inner_and_whole(arguments: Callable[[Inputs], Sequence[Any]]) -> tuple[Job, Job]:
+    """For a peer that needs a process of its own, and ends by printing the seconds of its work alone."""
+    run = cache(lambda inputs: measuring.run_and_log(arguments(inputs)))
+    return lambda inputs: Cost(float(run(inputs)[1].split()[-1]), 0), lambda inputs: run(inputs)[0]
 
 
 def plain(*arguments: Any) -> list[Any]:

@@ -11,10 +11,9 @@ from sklearn.feature_extraction import FeatureHasher
 
 import fgt_jax
 from benchmarks import measuring, peers, spacy_peer
-from benchmarks.measuring import Cost
 from benchmarks.timing import plain as baselines
 from benchmarks.timing.inputs import BLANK, Inputs
-from benchmarks.timing.jobs import TYPICAL, Case, Job, command, plain, warm
+from benchmarks.timing.jobs import TYPICAL, Case, Job, command, inner_and_whole, plain, warm
 from fgt_jax.corpus import Corpus
 from fgt_jax.features import GROUPS
 from fgt_jax.features.groups import needs
@@ -135,13 +134,10 @@ def _fasttext(large: Inputs, parses: bool) -> tuple[str, list[Job]]:
 
 
 def _pytorch(large: Inputs) -> tuple[str, list[Job]]:
-    @cache  # Its warm time is from the same process.
-    def run(inputs: Inputs) -> tuple[Cost, Cost]:
-        arguments = _ENCODER, inputs.file("tokens.jsonl"), large.output(".npy")
-        whole, log = measuring.run_and_log(measuring.torch_peer("embed", *arguments))
-        return whole, Cost(float(log.split()[-1]), 0)
-
-    return "PyTorch", [lambda x: run(x)[1], lambda x: run(x)[0], lambda x: run(x)[1]]
+    inner, whole = inner_and_whole(
+        lambda x: measuring.torch_peer("embed", _ENCODER, x.file("tokens.jsonl"), large.output(".npy"))
+    )
+    return "PyTorch", [inner, whole, inner]
 
 
 def _explaining(large: Inputs) -> Case:
@@ -179,16 +175,12 @@ def training(large: Inputs) -> Iterator[Case]:
     """Five passes each."""
     folder, config = large.folder / "trained", {"epochs": 5, "finder": "none"}
 
-    def fit(inputs: Inputs) -> None:
-        labels = [mention["labels"][0] for record in inputs.records for mention in record["mentions"]]
-        peers.FastText().fit(peers.feature_lines(inputs.records), labels, 0.25, 5)
-
-    yield Case(
-        "train", "Python", warm(lambda x: fgt_jax.train(x.records, config=config)), "fastText", warm(fit)
-    )
+    # In a process that has run for long, fastText starts from uncleared memory.
+    inner, whole = inner_and_whole(lambda x: _fasttext_training(x, large.output(".bin")))
+    yield Case("train", "Python", warm(lambda x: fgt_jax.train(x.records, config=config)), "fastText", inner)
     flags = f"--model={folder}", *map("--config.{0[0]}={0[1]}".format, config.items())
     yield Case(
         *("train", "command"),
         command(lambda x: measuring.fgt("train", f"--train={x.file('tokens.jsonl')}", *flags)),
-        *("fastText", command(lambda x: _fasttext_training(x, large.output(".bin")))),
+        *("fastText", whole),
     )

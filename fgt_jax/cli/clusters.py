@@ -18,7 +18,6 @@ def define_flags(values: flags.FlagValues) -> None:
 
 def run(values: flags.FlagValues) -> None:
     options.require(values, "corpus", "output")
-    options.check_outputs(values, ["output"], ["corpus"])
     fgt_jax.induce_clusters(
         options.corpus(values), values.output, clusters=values.clusters, min_count=values.min_count
     )

@@ -22,6 +22,7 @@ def define_flags(values: flags.FlagValues) -> None:
 
 def run(values: flags.FlagValues) -> None:
     options.require(values, "input")
+    options.check_outputs(values, ["output"], ["input"], in_place=True)
     source, taxonomy = options.source(values, values.input), options.taxonomy(values)
     to = values.to or format_of(values.output or "-")
     with options.open_output(values.output) as stream:

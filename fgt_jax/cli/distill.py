@@ -3,8 +3,6 @@
 Let an accurate model label mentions, and train a fast one on them, beside any gold labels.
 """
 
-from pathlib import Path
-
 from absl import flags
 
 import fgt_jax
@@ -24,9 +22,6 @@ def define_flags(values: flags.FlagValues) -> None:
 
 def run(values: flags.FlagValues) -> None:
     options.require(values, "teacher", "unlabelled", "model")
-    options.check_outputs(values, ["labelled"], ["unlabelled", "exclude", "train", "dev"])
-    if Path(values.teacher).expanduser().resolve() == Path(values.model).expanduser().resolve():
-        raise flags.Error("--model would overwrite the teacher; name another folder")
     fgt_jax.distill(
         values.teacher,
         options.source(values, values.unlabelled),

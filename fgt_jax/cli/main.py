@@ -34,6 +34,7 @@ COMMANDS = {
     "cache": "Show or clear the cache of features.",
     "words": "List a model's class-specific words.",
 }
+_REPEATABLE = ";\n    repeat this option"  # absl adds this to the help of such a flag.
 _HELP = {"--help", "-h", "-help", "--helpfull", "--helpshort"}
 
 
@@ -100,12 +101,9 @@ def _run(command: ModuleType, arguments: list[str]) -> None:
 def _describe(values: flags.FlagValues) -> str:
     lines = []
     for flag in map(values.__getitem__, values):
-        name = (
-            flag.name
-            if flag.default in (None, "", []) or flag.default is False
-            else f"{flag.name}={flag.default}"
-        )
-        lines.append(f"  --{name:<16} {flag.help}".rstrip())
+        default = ",".join(flag.default) if isinstance(flag.default, list) else flag.default
+        name = flag.name if default in (None, "") or default is False else f"{flag.name}={default}"
+        lines.append(f"  --{name:<16} {flag.help.partition(_REPEATABLE)[0]}".rstrip())
     return "\n".join(lines)
 
 

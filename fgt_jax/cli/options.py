@@ -4,7 +4,6 @@ import contextlib
 import io
 import sys
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 from absl import flags
@@ -12,7 +11,7 @@ from absl import flags
 import fgt_jax
 from fgt_jax import hosts
 from fgt_jax.errors import FgtError
-from fgt_jax.files import expand, is_tfds, suffix, tfds_parts, write_whole
+from fgt_jax.files import suffix, write_whole
 
 FILES_HELP = "Files in any format: a comma-separated list, globs, folders, tfds:NAME:SPLIT, or - for stdin."
 MODEL_HELP = "A folder that `fgt train` wrote. Default: the bundled model."
@@ -148,23 +147,14 @@ def jsonl_name[Name: (str, None)](path: Name) -> Name:
     return path
 
 
-def check_outputs(values: flags.FlagValues, outputs: list[str], inputs: list[str]) -> None:
-    """Refuse to write over what another flag names."""
-    given = {flag: name for flag in (*inputs, *outputs) if (name := values[flag].value) and name != "-"}
-    named = {path.resolve(): flag for flag in inputs if flag in given for path in _files_read(given[flag])}
-    for flag in filter(given.__contains__, outputs):
-        if (other := named.setdefault(Path(given[flag]).expanduser().resolve(), flag)) != flag:
-            raise FgtError(
-                f"{given[flag]}: --{flag} would overwrite a file of --{other}. Write it elsewhere."
-            )
+def check_outputs(
+    values: flags.FlagValues, outputs: list[str], inputs: list[str], in_place: bool = False
+) -> None:
+    """For files that a command opens itself."""
+    from fgt_jax.corpus.overwriting import refuse_overwrite
 
-
-def _files_read(names: str) -> Iterator[Path]:
-    for path in expand(names):
-        if not is_tfds(path):
-            yield path
-        elif (own := tfds_parts(path)[0]) and Path(own).expanduser().exists():
-            yield from expand(own)
+    written, read = ({flag: values[flag].value for flag in each} for each in (outputs, inputs))
+    refuse_overwrite(written, read, in_place=in_place)
 
 
 @contextlib.contextmanager

@@ -48,6 +48,7 @@ def run(values: flags.FlagValues) -> None:
         raise flags.Error("--output is JSON Lines; to keep the view, leave it out and redirect")
     options.jsonl_name(values.output)
     options.check_output_dir(values)
+    options.check_outputs(values, ["output"], ["input"], in_place=True)
     options.use_device(values)
     data = (
         options.source(values, values.input or "-") if values.text is None else [{"text": _text(values.text)}]

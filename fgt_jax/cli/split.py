@@ -24,7 +24,6 @@ def define_flags(values: flags.FlagValues) -> None:
 
 def run(values: flags.FlagValues) -> None:
     options.require(values, "input", "train", "test")
-    options.check_outputs(values, ["train", "test"], ["input"])
     train, test = options.jsonl_name(values.train), options.jsonl_name(values.test)
     counts = fgt_jax.split(
         options.source(values, values.input), train, test, by=values.by, share=values.share, seed=values.seed

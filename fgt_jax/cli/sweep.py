@@ -2,6 +2,7 @@
 
 Train each config with each setting and seed, and list them from the best on dev down. DIR keeps every
 model, with its training curves: `tensorboard --logdir=DIR`. Run the command again to resume it.
+With --test, each config is tested against the first for a significant difference.
 """
 
 import json
@@ -13,7 +14,7 @@ from absl import flags
 
 from fgt_jax.cli import options, settings
 from fgt_jax.config import load_config
-from fgt_jax.reports.tables import format_table
+from fgt_jax.reports.tables import format_difference, format_table, percent, span
 
 
 def define_flags(values: flags.FlagValues) -> None:
@@ -35,16 +36,15 @@ def define_flags(values: flags.FlagValues) -> None:
 
 
 def run(values: flags.FlagValues) -> None:
-    from fgt_jax.experiments import Lab, Split, Trial
+    from fgt_jax.experiments import Lab, Split, Trial, grid
 
     options.require(values, "train", "dev", "output", "configs")
     axes = dict(settings.parse_values(values, each) for each in values.vary or ())
     fixed, taxonomy = settings.changes(values), options.taxonomy(values)
     if "seed" in fixed | axes:
         raise flags.Error("a sweep sets the seed itself: give --seeds")
-    points = [dict(zip(axes, point, strict=True)) for point in product(*axes.values())]
-    grid = list(product(values.configs, points))
-    for config, point in grid:
+    runs = list(product(values.configs, grid(**axes)))
+    for config, point in runs:
         load_config(config, fixed | point)  # Refuse a bad one before any work.
     options.use_device(values)
 
@@ -55,9 +55,11 @@ def run(values: flags.FlagValues) -> None:
     )
     test = lab.keep(options.source(values, values.test).records("labels")) if values.test else dev
     folds = (Split(train, dev, test),)
-    trials = [Trial(config, folds, fixed | point, taxonomy) for config, point in grid]
+    trials = [Trial(config, folds, fixed | point, taxonomy) for config, point in runs]
     rows: list[dict[str, Any]] = []
-    for outcome in sorted(lab.run(dict(enumerate(trials))).values(), key=lambda each: -each.dev_f1):
+    ranked = sorted(lab.run(dict(enumerate(trials))).values(), key=lambda each: -each.dev_f1)
+    baseline = next(each for each in ranked if each.trial.config == values.configs[0])
+    for outcome in ranked:
         row = {
             "config": outcome.trial.config,
             "settings": {key: outcome.trial.changes[key] for key in axes},
@@ -66,7 +68,9 @@ def run(values: flags.FlagValues) -> None:
             "models": [str(folder / "model") for folder in outcome.folders],
         }
         if values.test and all(other["config"] != row["config"] for other in rows):
-            row["test_micro_f1"] = outcome.scores()["micro_f1"]
+            scores = outcome.scores(against=None if outcome is baseline else baseline.predictions())
+            row["test_micro_f1"] = scores["micro_f1"]
+            row |= {} if outcome is baseline else {"against_first": scores["comparison"]["micro_f1"]}
         rows.append(row)
     print(json.dumps(rows) if values.json else _table(rows))
 
@@ -75,11 +79,14 @@ def _table(rows: list[dict[str, Any]]) -> str:
     cells = [
         [
             " ".join([row["config"], *(f"{key}={value}" for key, value in row["settings"].items())]),
-            f"{100 * row['dev_micro_f1']:.2f}",
-            f"{100 * min(row['by_seed']):.2f} to {100 * max(row['by_seed']):.2f}",
-            f"{100 * row['test_micro_f1']:.2f}" if "test_micro_f1" in row else "",
+            percent(row["dev_micro_f1"]),
+            span([min(row["by_seed"]), max(row["by_seed"])]),
+            percent(row["test_micro_f1"]) if "test_micro_f1" in row else "",
+            format_difference(row["against_first"]) if "against_first" in row else "",
             row["models"][0],
         ]
         for row in rows
     ]
-    return format_table(["run", "dev micro F1", "over seeds", "test", "first seed's model"], cells)
+    return format_table(
+        ["run", "dev micro F1", "over seeds", "test", "against the first", "first seed's model"], cells
+    )

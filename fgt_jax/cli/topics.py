@@ -16,5 +16,4 @@ def define_flags(values: flags.FlagValues) -> None:
 
 def run(values: flags.FlagValues) -> None:
     options.require(values, "train", "output")
-    options.check_outputs(values, ["output"], ["train"])
     fgt_jax.train_topics(values.train, values.output)

@@ -16,13 +16,14 @@ from fgt_jax.reports.tables import format_table
 
 def define_flags(values: flags.FlagValues) -> None:
     flags.DEFINE_string("model", None, "A folder that `fgt train` wrote.", values)
+    options.define_own_config(values)
     flags.DEFINE_integer("top", 10, "The commonest words to list for each class; 0 is all.", 0, None, values)
     flags.DEFINE_bool("json", False, "Print JSON Lines.", values)
 
 
 def run(values: flags.FlagValues) -> None:
     options.require(values, "model")
-    if not (words := fgt_jax.EntityTyper.load(values.model).class_words):
+    if not (words := fgt_jax.EntityTyper.load(values.model, values.config).class_words):
         raise FgtError(
             f"{values.model}: the model has no class words. Train with --config.features.class_words=1."
         )

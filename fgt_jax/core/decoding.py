@@ -13,6 +13,8 @@ import numpy as np
 ByType = jt.Float[Any, "*mentions types"]
 Paths = jt.Int[Any, "types depth"]
 
+_MOST_TYPES = 64  # Of one mention.
+
 
 def decode_top_k(scores: ByType, paths: Paths, threshold: Any) -> jt.Int[Any, "*mentions depth"]:
     """The decoder of Yogatama et al. 2015, which returns no type when no score is above δ.
@@ -67,13 +69,13 @@ def own_probabilities(scores: ByType, paths: Paths) -> ByType:
 
 
 def decode_several_paths(
-    probabilities: ByType, paths: Paths, threshold: Any, *, most: int = 64
+    probabilities: ByType, paths: Paths, threshold: Any
 ) -> jt.Int[Any, "*mentions most"]:
     """The likeliest top-level type, then every other whose probability is above δ, likeliest first."""
     xp = namespace(probabilities, paths, threshold)
     first, _ = _best(xp, xp.where((paths >= 0).sum(axis=1) == 1, probabilities, -1))
     best, types = _top(
-        xp, xp.where(xp.arange(len(paths)) == first, xp.inf, probabilities), min(most, len(paths))
+        xp, xp.where(xp.arange(len(paths)) == first, xp.inf, probabilities), min(_MOST_TYPES, len(paths))
     )
     return xp.where(best > threshold, types, -1)
 
@@ -124,10 +126,10 @@ def _top(xp: Any, values: Any, count: int) -> tuple[Any, Any]:
 
 def _sum_up(xp: Any, values: Any, paths: Any) -> Any:
     """Each type's value, plus those of all the types below it."""
-    parts = values[..., None] * (paths >= 0)
     if xp is not np:
-        return xp.zeros_like(values).at[paths].add(parts)
-    totals = np.zeros(values.size, values.dtype)  # `add.at` is quick only with flat indices.
-    places = np.arange(0, values.size, len(paths))[:, None] + np.maximum(paths.ravel(), 0)
-    np.add.at(totals, places.ravel(), parts.ravel())
-    return totals.reshape(values.shape)
+        return xp.zeros_like(values).at[paths].add(values[:, None] * (paths >= 0))
+    rows = values.reshape(-1, len(paths)).T  # `add.at` is quick only with flat indices.
+    totals, count = np.zeros(values.size, values.dtype), rows.shape[1]
+    places = np.maximum(paths.reshape(-1, 1), 0) * np.intp(count) + np.arange(count)
+    np.add.at(totals, places.ravel(), (rows[:, None] * (paths >= 0)[:, :, None]).ravel())
+    return totals.reshape(rows.shape).T.reshape(values.shape)

@@ -1,4 +1,7 @@
-"""The baselines' losses, and learning from a teacher or from partial labels. The arguments are as in `warp.py`."""
+"""The baselines' losses, and learning from a teacher or from partial labels.
+
+The arguments are as in `warp.py`.
+"""
 
 import jax
 import jax.numpy as jnp

@@ -1,22 +1,22 @@
 """Telling a file's format, and cutting it into chunks that any process can parse."""
 
 import io
+import os
 import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from itertools import batched, chain, islice
+from itertools import batched, chain
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import IO, Any, NamedTuple
 
 from fgt_jax.corpus.blocks import BLOCK_BYTES, MOST_BYTES, TOO_LONG, Block, blocks, read_head
-from fgt_jax.corpus.formats import Values, conll, delimited, docbin, frames, jsonl, nfgec, tables
+from fgt_jax.corpus.formats import Values, conll, delimited, docbin, frames, in_batches, jsonl, nfgec, tables
 from fgt_jax.corpus.formats.conll_layout import assume_layout, find_layout, is_short_prose
 from fgt_jax.corpus.options import ReadOptions, Tally
 from fgt_jax.corpus.tags import TagCodes
 from fgt_jax.errors import FgtError
 from fgt_jax.files import as_utf8, open_bytes, suffix
 
-_CHUNK_RECORDS = 100
 _MAGIC = {b"PAR1": "parquet", b"PK\3\4": "xlsx", b"x\x9c": "docbin"}
 _SUFFIXES = {
     **dict.fromkeys([".conll", ".conllu", ".bio", ".iob", ".iob2", ".bioes"], "conll"),
@@ -36,8 +36,11 @@ class Chunk(NamedTuple):
     raw: bytes = b""  # The lines that `parse` will read, if they are not parsed yet.
 
 
-def split_file(path: Path, options: ReadOptions, tally: Tally) -> Iterator[Chunk]:
-    name = "<stdin>" if str(path) == "-" else str(path)
+def split_file(path: Path, root: Path, options: ReadOptions, tally: Tally) -> Iterator[Chunk]:
+    """A plain text's record names its file from `root` down."""
+    name, file = (
+        ("<stdin>",) * 2 if str(path) == "-" else (str(path), Path(os.path.relpath(path, root)).as_posix())
+    )
     try:
         with open_bytes(path) as stream:
             start = stream.peek(4)
@@ -45,11 +48,9 @@ def split_file(path: Path, options: ReadOptions, tally: Tally) -> Iterator[Chunk
                 (kind for mark, kind in _MAGIC.items() if start.startswith(mark)), None
             )
             if format in _MAGIC.values():
-                yield from _listed(
-                    f"{name}:", _read_binary(stream, format, options, tally), format != "parquet"
-                )
+                yield from _read_binary(stream, name, format, options, tally)
             else:
-                yield from _split_text(as_utf8(stream, options.encoding), name, format, options, tally)
+                yield from _split_text(as_utf8(stream, options.encoding), name, file, format, options, tally)
     except FgtError as error:
         raise placed(f"{name}:", error) from None
 
@@ -59,15 +60,28 @@ def placed(prefix: str, error: FgtError) -> FgtError:
     return FgtError(f"{prefix}{'' if re.match('[0-9]+: ', str(error)) else ' '}{error}")
 
 
-def _read_binary(stream: IO[bytes], format: str | None, options: ReadOptions, tally: Tally) -> Values:
+def as_chunks(prefix: str, batches: Iterable[Values], **facts: Any) -> Iterator[Chunk]:
+    """Of values that are parsed already."""
+    return (Chunk(prefix, partial(_given, batch), BLOCK_BYTES, **facts) for batch in batches)
+
+
+def _given(values: Values) -> Values:
+    return values
+
+
+def _read_binary(
+    stream: IO[bytes], name: str, format: str | None, options: ReadOptions, tally: Tally
+) -> Iterator[Chunk]:
     if format == "docbin":
-        return docbin.read_docbin(stream)
+        return as_chunks(f"{name}:document ", in_batches(docbin.read_docbin(stream)), is_converted=True)
     file = stream if stream.seekable() else io.BytesIO(stream.read())
-    return frames.read_parquet(file) if format == "parquet" else tables.read_xlsx(file, options, tally)
+    if format == "parquet":
+        return as_chunks(f"{name}:row ", frames.read_parquet(file, options))
+    return as_chunks(f"{name}:", tables.read_xlsx(file, options, tally), is_converted=True)
 
 
 def _split_text(
-    stream: IO[bytes], name: str, format: str | None, options: ReadOptions, tally: Tally
+    stream: IO[bytes], name: str, file: str, format: str | None, options: ReadOptions, tally: Tally
 ) -> Iterator[Chunk]:
     start, prefix = read_head(stream), f"{name}:"
     if 10 * start[:1000].count(0) > len(start[:1000]):
@@ -86,18 +100,17 @@ def _split_text(
         # A table of raw text may have one column that we know, which is too few to tell a table by.
         dialect = delimited.find_dialect(head) or delimited.find_dialect(head, least=1)
         dialect = dialect or delimited.Dialect("\t" if suffix(name) == ".tsv" else ",")
-        yield from _listed(
-            prefix, tables.read_table(delimited.read_rows(lines, dialect), options, tally), True
-        )
+        batches = tables.read_table(delimited.read_rows(lines, dialect), options, tally)
+        yield from as_chunks(prefix, batches, is_converted=True)
     elif format == "json":
-        yield from _listed(prefix, jsonl.read_json("".join(map(Block.text, parts))))
+        yield from as_chunks(prefix, jsonl.read_json("".join(map(Block.text, parts)), options))
     elif format == "text":
         for part in batched(parts, 10**6 // BLOCK_BYTES, strict=False) if options.in_parts else [parts]:
-            yield from _listed(prefix, [(1, {"file": Path(name).name, "text": _whole(part)})])
+            yield from as_chunks(prefix, [[(1, {"file": file, "text": _whole(part)})]])
     else:
         read: Callable[[Block], Values] = nfgec.read_nfgec if format == "nfgec" else _read_lines
         if format == "jsonl":
-            read = partial(jsonl.read_jsonl, keys=None if options.offsets else jsonl.find_keys(head))
+            read = partial(jsonl.read_jsonl, keys=jsonl.find_keys(head, options))
         elif format == "conll":
             layout = find_layout(head, options.tag_column) or assume_layout(head)
             read = partial(conll.read_conll, layout=layout, codes=TagCodes(layout.prefixes))
@@ -128,12 +141,6 @@ def _whole(parts: Iterable[Block]) -> str:
             raise FgtError(f"{TOO_LONG} For a record a line, pass --format=lines.")
         texts.append(block.text())
     return "".join(texts)
-
-
-def _listed(prefix: str, values: Values, is_converted: bool = False) -> Iterator[Chunk]:
-    values = iter(values)
-    while part := list(islice(values, _CHUNK_RECORDS)):
-        yield Chunk(prefix, partial(iter, part), BLOCK_BYTES, is_converted)
 
 
 def _read_lines(block: Block) -> Values:

@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_left
+from typing import Any
 
 from fgt_jax.corpus.records import Record, holds
 from fgt_jax.errors import FgtError
@@ -33,9 +34,26 @@ def settle_offsets(record: Record, unit: str | None, *, may_be_utf16: bool) -> N
     if unit == "utf16" or (unit is None and _counts_utf16(placed, text, may_be_utf16)):
         for mention, span in zip(placed, _from_utf16(placed, text), strict=True):
             mention["start"], mention["end"] = span
-    for mention in mentions:
-        if "start" not in mention and "end" not in mention and isinstance(mention.get("text"), str):
-            mention["start"], mention["end"] = _find(mention["text"].strip(), text)
+    if any(map(_is_named_only, mentions)):
+        record["mentions"] = [found for each in record["mentions"] for found in _placed(each, text)]
+        check_repeats([each for each in record["mentions"] if isinstance(each, dict) and each not in placed])
+
+
+def check_repeats(mentions: list[Record]) -> None:
+    """Of mentions that had no offsets. A name stands for all its places, so its types must agree."""
+    seen: dict[str, Record] = {}
+    for mention in (each for each in mentions if isinstance(each.get("text"), str)):
+        first = seen.setdefault(mention["text"].strip(), mention)
+        if first.get("start") != mention.get("start") and first.get("labels") != mention.get("labels"):
+            raise FgtError(
+                f"{mention['text']!r:.60} is in the text several times, and is given different types. "
+                'Say which is which with "start" and "end".'
+            )
+
+
+def has_wide(text: str) -> bool:
+    """Whether any character is two UTF-16 units."""
+    return not text.isascii() and bool(_ASTRAL.search(text))
 
 
 def _counts_tokens(mentions: list[Record], text: str, tokens: list[str]) -> bool:
@@ -45,9 +63,7 @@ def _counts_tokens(mentions: list[Record], text: str, tokens: list[str]) -> bool
             return False
         if "text" in mention:
             return holds(units[start:end], mention["text"])
-        return units is tokens or not (
-            cuts_a_word(text, start, end) or text[start:end] != text[start:end].strip()
-        )
+        return units is tokens or _is_whole(text, start, end)
 
     as_tokens, as_text = (all(fits(mention, units) for mention in mentions) for units in (tokens, text))
     if as_tokens and as_text:
@@ -70,6 +86,13 @@ def cuts_a_word(text: str, start: int, end: int) -> bool:
     return False
 
 
+def _is_whole(text: str, start: int, end: int) -> bool:
+    """Whether the span is whole words, with no space at its ends."""
+    return (
+        end <= len(text) and not cuts_a_word(text, start, end) and text[start:end] == text[start:end].strip()
+    )
+
+
 def shifted_mentions(record: Record) -> list[Record]:
     """Of a record with text. A mention that spells itself out has been checked against it."""
     unspelt = (each for each in record.get("mentions", ()) if "text" not in each)
@@ -77,7 +100,7 @@ def shifted_mentions(record: Record) -> list[Record]:
 
 
 def _counts_utf16(mentions: list[Record], text: str, is_likely: bool) -> bool:
-    if text.isascii() or not _ASTRAL.search(text):
+    if not has_wide(text):
         return False
     moved = [
         (mention, text[start:end])
@@ -88,6 +111,9 @@ def _counts_utf16(mentions: list[Record], text: str, is_likely: bool) -> bool:
         as_points = all(holds(text[each["start"] : each["end"]], each["text"]) for each, _ in named)
         return all(holds(shifted, each["text"]) for each, shifted in named) and (is_likely or not as_points)
     if moved and is_likely:
+        as_points = all(_is_whole(text, each["start"], each["end"]) for each in mentions)
+        if all(_is_whole(text, *span) for span in _from_utf16(mentions, text)) != as_points:
+            return not as_points
         raise FgtError(
             "after an emoji the offsets may count code points or UTF-16 units, and the mention has no text "
             "to settle it. Pass --offsets=utf16 or --offsets=characters."
@@ -101,13 +127,25 @@ def _from_utf16(mentions: list[Record], text: str) -> list[tuple[int, int]]:
     return [(start - bisect_left(wide, start), end - bisect_left(wide, end)) for start, end in spans]
 
 
-def _find(name: str, text: str) -> tuple[int, int]:
-    """The one place of a mention that has no offsets."""
+def _is_named_only(mention: Any) -> bool:
+    return (
+        isinstance(mention, dict)
+        and mention.keys().isdisjoint(("start", "end"))
+        and isinstance(mention.get("text"), str)
+    )
+
+
+def _placed(mention: Any, text: str) -> list[Any]:
+    """A mention that has no offsets, at each place where the text has its words."""
+    if not _is_named_only(mention):
+        return [mention]
+    name = mention["text"].strip()
     spans = [match.span() for match in re.finditer(re.escape(name), text)] if name else []
-    spans = [span for span in spans if not cuts_a_word(text, *span)] or spans
-    if len(spans) != 1:
-        cause = f"is in the text {len(spans)} times" if spans else "is not in the text"
+    whole = [span for span in spans if not cuts_a_word(text, *span)]
+    if not whole and len(spans) != 1:
+        cause = "only within other words" if spans else "not"
         raise FgtError(
-            f'the mention {name!r:.60} {cause}. Spell it as the text does, or give "start" and "end".'
+            f"the mention {name!r:.60} is {cause} in the text. "
+            'Spell it as the text does, or give "start" and "end".'
         )
-    return spans[0]
+    return [mention | {"start": start, "end": end} for start, end in whole or spans]

@@ -2,14 +2,15 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import chain
+from itertools import batched, chain, groupby
+from pathlib import Path
 from typing import Any
 
-from fgt_jax.corpus.chunks import Chunk, placed, split_file
-from fgt_jax.corpus.formats import Checked
-from fgt_jax.corpus.formats.frames import rows_of
+from fgt_jax.corpus.chunks import Chunk, as_chunks, placed, split_file
+from fgt_jax.corpus.formats import BATCH, Checked, Values, uniform
+from fgt_jax.corpus.formats.frames import read_frame
 from fgt_jax.corpus.offsets import shifted_mentions
 from fgt_jax.corpus.options import ReadOptions, Tally, report
 from fgt_jax.corpus.records import Need, Record, check_record
@@ -17,7 +18,7 @@ from fgt_jax.corpus.shapes import to_record
 from fgt_jax.corpus.tfds import is_data_source, split_data_source, split_named
 from fgt_jax.corpus.type_map import TypeMap
 from fgt_jax.errors import FgtError
-from fgt_jax.files import expand, is_tfds
+from fgt_jax.files import common_folder, expand, is_tfds
 
 Data = Any  # Whatever `read` takes.
 SHIFTED = "Mentions that start or end inside a word, as when offsets count tokens or the text was edited"
@@ -29,6 +30,9 @@ class Source:
 
     data: Data
     options: ReadOptions = field(default_factory=ReadOptions)
+    root: Path | None = (
+        None  # What a text file's name is given from. By default, the folder that holds them all.
+    )
 
     def __iter__(self) -> Iterator[Record]:
         return self.records("text")
@@ -42,14 +46,24 @@ class Source:
 
         return chain.from_iterable(by_chunk())
 
+    def located(
+        self, tally: Tally, on_fault: Callable[[str], object] | None = None
+    ) -> Iterator[tuple[str, Any, Record]]:
+        """Each record, after the two parts of its place: the chunk's prefix and its number."""
+        for chunk in self.chunks(tally):
+            for place, record in read_chunk(chunk, self.options, "text", tally, on_fault):
+                yield chunk.prefix, place, record
+
     def by_file(self) -> list["Source"]:
-        names = [self.data] if isinstance(self.data, str | os.PathLike) else self.data
-        if isinstance(names, list | tuple) and all(isinstance(name, str | os.PathLike) for name in names):
-            return [Source(path, self.options) for path in expand(names)]
-        return [self]
+        names = [self.data] if _is_name(self.data) else self.data
+        if not (isinstance(names, list | tuple) and all(map(_is_name, names))):
+            return [self]
+        paths = expand(names)
+        root = self.root or common_folder(paths)
+        return [Source(path, self.options, root) for path in paths]
 
     def chunks(self, tally: Tally) -> Iterator[Chunk]:
-        data = self.data
+        data, options = self.data, self.options
         if isinstance(data, Mapping) and (
             hasattr(data, "num_rows") or any(map(is_data_source, data.values()))
         ):
@@ -57,25 +71,48 @@ class Source:
         if is_data_source(data):
             yield from split_data_source(data)
             return
-        items = [data] if isinstance(data, str | os.PathLike | dict) else rows_of(data) or data
+        if (batches := read_frame(data, options)) is not None:
+            yield from as_chunks("record ", batches, is_borrowed=True)
+            return
+        items = [data] if _is_name(data) or isinstance(data, dict) else data
         if not isinstance(items, Iterable):
             raise FgtError(f"{data!r:.40} is not data. Give file names, records or a table.")
-        for number, item in enumerate(items, 1):
-            if isinstance(item, str | os.PathLike):
-                for path in expand(item):
-                    if is_tfds(path):
-                        yield from split_named(path, self.options)
-                    else:
-                        yield from split_file(path, self.options, tally)
+        # A generator may be waiting for our answer, or may fill one dict again and again.
+        size = BATCH if isinstance(items, list | tuple) else 1
+        for are_names, run in groupby(enumerate(items, 1), lambda pair: _is_name(pair[1])):
+            if are_names:
+                yield from self._split_files(expand(name for _, name in run), tally)
             else:
-                yield Chunk("record ", partial(iter, [(number, item)]), 300, is_borrowed=True)
+                for batch in batched(run, size, strict=False):
+                    yield Chunk(
+                        "record ", partial(_copied, batch, options), 300 * len(batch), is_borrowed=True
+                    )
+
+    def _split_files(self, paths: list[Path], tally: Tally) -> Iterator[Chunk]:
+        root = self.root or common_folder(paths)
+        for path in paths:
+            if is_tfds(path):
+                # The type map applies when the prepared records are read.
+                yield from split_named(path, partial(Source, options=replace(self.options, type_map=None)))
+            else:
+                yield from split_file(path, root, self.options, tally)
 
 
 class Sound(Source):
-    """Records that we made ourselves, and so need no check."""
+    """Records that we made ourselves, and so need no check and no copy."""
 
     def chunks(self, tally: Tally) -> Iterator[Chunk]:
-        return (Chunk("record ", partial(Checked, [0], [record]), 300) for record in self.data)
+        batches = map(list, batched(self.data, BATCH, strict=False))
+        return as_chunks("record ", (Checked(range(len(each)), each) for each in batches))
+
+
+def _is_name(item: Any) -> bool:
+    return type(item) is not dict and isinstance(item, str | os.PathLike)
+
+
+def _copied(batch: tuple[tuple[int, Any], ...], options: ReadOptions) -> Values:
+    places, values = zip(*batch, strict=True)
+    return uniform.read_dicts(values, places, options) or batch
 
 
 def read(data: Data, *, type_map: Any = None, **options: Any) -> Source:

@@ -1,6 +1,7 @@
 """The record, the one form in which text and mentions come in and go out, and its rules."""
 
 from collections.abc import Iterable, Iterator
+from itertools import accumulate
 from typing import Any, Literal
 
 from fgt_jax.errors import FgtError
@@ -35,8 +36,9 @@ def check_record(record: Any, need: Need) -> Record:
         if need == "text" and "mentions" not in record:
             return record
         raise FgtError(
-            'the record marks no mentions, and they must be given. Add "mentions": '
-            '[{"start": ..., "end": ...}], or [] if it has none; or name the format with --format.'
+            'the record marks no mentions, and they must be given. In a table, name a column "mention". '
+            'In JSON, add "mentions": [{"start": ..., "end": ...}], or [] if it has none. '
+            "Or name the format with --format."
         )
     size, previous, in_order = len(units), -1, True
     for mention in mentions:
@@ -82,8 +84,20 @@ def units_of(record: Record) -> Any:
     return record["tokens"] if "tokens" in record else record["text"]
 
 
+def text_of(record: Record, start: int | None = None, end: int | None = None) -> str:
+    """The record's text, or a span of it. Tokens are joined by spaces."""
+    return " ".join(record["tokens"][start:end]) if "tokens" in record else record["text"][start:end]
+
+
+def token_starts(tokens: Iterable[str]) -> list[int]:
+    """Where each token starts in `text_of`, and where one more would."""
+    return list(accumulate((len(token) + 1 for token in tokens), initial=0))
+
+
 def merge_mentions(record: Record) -> None:
     """Sort the mentions, and join those that share a span into one with all their labels."""
+    if len(record["mentions"]) < 2:
+        return
     by_span: dict[tuple[int, int], Record] = {}
     for mention in record["mentions"]:
         first = by_span.setdefault((mention["start"], mention["end"]), mention)
@@ -96,10 +110,8 @@ def merge_mentions(record: Record) -> None:
 
 
 def add_mention_texts(record: Record) -> None:
-    tokens = record.get("tokens")
     for mention in record["mentions"]:
-        start, end = mention["start"], mention["end"]
-        mention["text"] = record["text"][start:end] if tokens is None else " ".join(tokens[start:end])
+        mention["text"] = text_of(record, mention["start"], mention["end"])
 
 
 def in_batches(records: Iterable[Record], characters: int = 500_000) -> Iterator[list[Record]]:

@@ -34,6 +34,8 @@ def to_record(value: Any, options: ReadOptions, tally: Tally) -> Any:
     if not isinstance(value, dict):
         return value
     record, unit = dict(value), options.offsets
+    if "text" in record and record.keys() <= {"text", "id", "file", "title"}:  # Raw text, as it mostly comes.
+        return record
     may_be_utf16 = False  # Tools that run in a browser count as JavaScript does.
     if isinstance(record.get("data"), dict) and "annotations" in record:
         label_studio.from_json(record, NAMES["text"], tally)

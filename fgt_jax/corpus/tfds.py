@@ -4,8 +4,7 @@ import contextlib
 import importlib
 import importlib.util
 import sys
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import batched
 from pathlib import Path
@@ -14,21 +13,24 @@ from typing import Any
 
 from fgt_jax.corpus.blocks import Block
 from fgt_jax.corpus.chunks import Chunk
+from fgt_jax.corpus.formats import BATCH
 from fgt_jax.corpus.formats.jsonl import read_jsonl
-from fgt_jax.corpus.options import ReadOptions
 from fgt_jax.errors import FgtError
 from fgt_jax.files import PathLike, files_by_split, tfds_parts
 
-_CHUNK_RECORDS = 100
+type Reader = Callable[[list[Path]], Any]
 
 
-def split_named(spec: Path, options: ReadOptions) -> Iterator[Chunk]:
-    """The chunks of `tfds:NAME:SPLIT`, which is downloaded and prepared if it has not been."""
+def split_named(spec: Path, source: Reader) -> Iterator[Chunk]:
+    """The chunks of `tfds:NAME:SPLIT`, which is downloaded and prepared if it has not been.
+
+    `source` reads the files of a NAME that is a folder.
+    """
     try:
-        source = _open(*tfds_parts(spec), options)
+        prepared = _open(*tfds_parts(spec), source)
     except FgtError as error:
         raise FgtError(f"{spec}: {error}") from None
-    return split_data_source(source, f"{spec}:")
+    return split_data_source(prepared, f"{spec}:")
 
 
 def is_data_source(data: Any) -> bool:
@@ -42,7 +44,7 @@ def split_data_source(source: Any, prefix: str = "record ") -> Iterator[Chunk]:
     info, parse = source.dataset_info, tf_example_pb2.Example.FromString
     if "record" not in info.features:
         raise FgtError(f"{info.name} is not from fgt-jax's builders. Pass records instead.")
-    for numbers in batched(range(len(source)), _CHUNK_RECORDS, strict=False):
+    for numbers in batched(range(len(source)), BATCH, strict=False):
         with naming_damage(info.data_dir):
             examples = list(map(parse, source.data_source.__getitems__(numbers)))
         lines = b"\n".join(each.features.feature["record"].bytes_list.value[0] for each in examples)
@@ -60,8 +62,8 @@ def naming_damage(folder: PathLike) -> Iterator[None]:
         raise FgtError(f"{folder}: the prepared data is damaged ({cause:.80}). Delete the folder.") from None
 
 
-def _open(name: str, split: str, options: ReadOptions) -> Any:
-    builder = _builder(name, options)
+def _open(name: str, split: str, source: Reader) -> Any:
+    builder = _builder(name, source)
     _check_split(split, builder.split_names)
     builder.download_and_prepare()
     try:
@@ -82,17 +84,14 @@ def _runs_backwards(split: str, splits: Any) -> bool:
     return any(part.to is not None and (part.from_ or 0) > part.to for part in parts)
 
 
-def _builder(name: str, options: ReadOptions) -> Any:
-    from fgt_jax.corpus.reading import Source
-
+def _builder(name: str, source: Reader) -> Any:
     builders = _import_builders()
     if name in builders.PUBLIC:
         return builders.PUBLIC[name]()
     if not name or not Path(name).expanduser().exists():
         names = ", ".join(builders.PUBLIC)
         raise FgtError(f"there is no data set {name!r}. Give a folder or a file, or one of: {names}.")
-    options = replace(options, type_map=None)  # It applies when the prepared records are read.
-    files = {split: Source(paths, options) for split, paths in files_by_split(name).items()}
+    files = {split: source(paths) for split, paths in files_by_split(name).items()}
     return builders.EntityFiles(files=files)
 
 

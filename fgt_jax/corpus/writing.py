@@ -8,7 +8,8 @@ from tqdm.auto import tqdm
 
 from fgt_jax.corpus.formats import Output, conll_out, csv_out, frames, jsonl
 from fgt_jax.corpus.options import Tally, report
-from fgt_jax.corpus.reading import Data, read, read_chunk, refuse
+from fgt_jax.corpus.overwriting import refuse_overwrite
+from fgt_jax.corpus.reading import Data, read, refuse
 from fgt_jax.corpus.records import Record, add_mention_texts, merge_mentions
 from fgt_jax.errors import FgtError
 from fgt_jax.files import PathLike, suffix, write_whole
@@ -29,7 +30,11 @@ _SUFFIXES = {f".{name}": name for name in WRITERS} | {
 
 
 def convert(
-    data: Data, output: PathLike | IO[bytes], *, to: str | None = None, taxonomy: Taxonomy | None = None
+    data: Data,
+    output: PathLike | IO[bytes],
+    *,
+    to: str | None = None,
+    taxonomy: Taxonomy | PathLike | None = None,
 ) -> None:
     """Write the records with their mentions in order, once each, with their text and their types' ancestors.
 
@@ -37,21 +42,21 @@ def convert(
     """
     if isinstance(output, str | os.PathLike):
         to = to or format_of(output)
+        refuse_overwrite({"output": output}, {"input": data}, in_place=True)
         with write_whole(output) as file:
             return convert(data, file, to=to, taxonomy=taxonomy)
     if (write := WRITERS.get(to or "jsonl")) is None:
         raise FgtError(f"There is no format {to!r} to write. Choose from: {', '.join(WRITERS)}.")
-    source, tree, tally, place = read(data), taxonomy or Taxonomy(), Tally(), ""
+    source, tree, tally, place = read(data), Taxonomy.of(taxonomy), Tally(), ("", 0)
 
     def records() -> Iterator[Record]:
         nonlocal place
-        for chunk in source.chunks(tally):
-            for number, record in read_chunk(chunk, source.options, "text", tally):
-                place = f"{chunk.prefix}{number}"
-                yield _tidied(record, tree) if "mentions" in record else record
+        for prefix, number, record in source.located(tally):
+            place = prefix, number
+            yield _tidied(record, tree) if "mentions" in record else record
 
     def cannot_hold(cause: str) -> None:
-        refuse(f"{place}: {cause}. Write JSON Lines or Parquet instead.", source.options, tally)
+        refuse(f"{place[0]}{place[1]}: {cause}. Write JSON Lines or Parquet instead.", source.options, tally)
 
     hide = True if output.isatty() else None
     with tqdm(records(), "Converting", unit=" records", unit_scale=True, disable=hide, delay=1) as progress:

@@ -8,6 +8,7 @@ from typing import Any
 
 import fgt_jax
 from fgt_jax.corpus import Data, Record, read
+from fgt_jax.corpus.reading import Sound
 from fgt_jax.corpus.type_map import TypeMap
 from fgt_jax.errors import FgtError
 
@@ -26,7 +27,9 @@ class Run:
         return f"the predictions in {self.predictions}" if _is_name(self.predictions) else "the predictions"
 
     def records(self, gold: Iterable[Record], gold_map: TypeMap | None) -> Iterator[Record]:
-        predicted = read(self.model.predict(gold) if self.model else self.predictions, type_map=self.type_map)
+        predicted = read(
+            Sound(self.model.predict(gold)) if self.model else self.predictions, type_map=self.type_map
+        )
         if gold_map and gold_map.is_coarse:
             predicted = read(predicted, type_map=gold_map)
         return predicted.records("labels")

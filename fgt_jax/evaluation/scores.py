@@ -16,8 +16,9 @@ from fgt_jax.evaluation.matching import match
 from fgt_jax.evaluation.ranking import model_mrr
 from fgt_jax.evaluation.runs import Run, System, runs_of
 from fgt_jax.evaluation.tallies import Tallies, measures
-from fgt_jax.evaluation.verdicts import verdicts
 from fgt_jax.files import PathLike, write_whole
+from fgt_jax.reports.page import format_page
+from fgt_jax.reports.verdicts import verdicts
 from fgt_jax.taxonomy import Taxonomy
 
 RESAMPLES = 10_000
@@ -69,8 +70,7 @@ def evaluate(
     models = [run.model for run in runs if run.model]
     if mrr and (prediction_map or not all(run.model for run in own)):
         raise FgtError("MRR ranks a model's own types. Give a model, and no prediction map.")
-    if not isinstance(taxonomy, Taxonomy | None):
-        taxonomy = Taxonomy.from_file(taxonomy)
+    taxonomy = Taxonomy.of(taxonomy) if taxonomy else None
 
     source = read(data)
     gold = list(source.records("labels")) if mrr or report else source.records("labels")
@@ -102,8 +102,6 @@ def evaluate(
             p_values = resampling.p_values(by_record, split, _stacked, resamples, seed)
             result["comparison"] = _comparison(scores, split, samples, p_values)
     if report:
-        from fgt_jax.reports.page import format_page  # It imports this package.
-
         page = format_page(
             result, verdicts(gold, typed, tree), tree, own[0].model.model if own[0].model else None
         )
@@ -187,4 +185,4 @@ def _breakdown(counts: np.ndarray, tree: Taxonomy) -> dict[str, Any]:
 def _pooled(correct: float, predicted: float, gold: float) -> dict[str, float]:
     scores = core.scores_from_counts(correct, predicted, gold)
     named = {name: float(value) for name, value in scores._asdict().items()}
-    return named | {"predicted": round(predicted), "gold": round(gold)}
+    return named | {"correct": float(correct), "predicted": round(predicted), "gold": round(gold)}

@@ -1,10 +1,10 @@
 """`Lab`: runs the trials that its folder lacks, and scores them."""
 
-import hashlib
 import secrets
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from itertools import product
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -15,6 +15,7 @@ from tqdm.auto import tqdm
 import fgt_jax
 from fgt_jax.corpus import Record, in_batches
 from fgt_jax.corpus.formats.jsonl import encode_jsonl
+from fgt_jax.digests import file_digest
 from fgt_jax.experiments.trial import Result, Trial, job_for, work
 from fgt_jax.files import PathLike, write_whole
 from fgt_jax.parallel import in_processes
@@ -65,12 +66,9 @@ class Lab:
 
     def keep(self, records: Iterable[Record]) -> Path:
         """Write the records to a file that is named for its content."""
-        digest, draft = hashlib.sha256(), self.folder / "data" / f".{secrets.token_hex(8)}"
-        with write_whole(draft) as file:
-            for lines in map(encode_jsonl, in_batches(records)):
-                digest.update(lines)
-                file.write(lines)
-        return draft.replace(draft.with_name(f"{digest.hexdigest()[:16]}.jsonl"))
+        with write_whole(draft := self.folder / "data" / f".{secrets.token_hex(8)}") as file:
+            file.writelines(map(encode_jsonl, in_batches(records)))
+        return draft.replace(draft.with_name(f"{file_digest(draft)[:16]}.jsonl"))
 
     def run[Key](self, trials: Mapping[Key, Trial], seeds: Sequence[int] | None = None) -> dict[Key, Outcome]:
         """Each trial with each seed."""
@@ -99,9 +97,17 @@ class Lab:
             for key, by_seed in jobs.items()
         }
 
-    def tune(self, grid: Sequence[Trial]) -> list[Outcome]:
+    def tune(self, trials: Sequence[Trial]) -> list[Outcome]:
         """The trials with the first seed, from the best on dev down."""
-        return sorted(self.run(dict(enumerate(grid)), self.seeds[:1]).values(), key=lambda each: -each.dev_f1)
+        return sorted(
+            self.run(dict(enumerate(trials)), self.seeds[:1]).values(), key=lambda each: -each.dev_f1
+        )
+
+
+def grid(**axes: list[Any]) -> list[dict[str, Any]]:
+    """Every combination. `__` in a name stands for the dot of a nested setting."""
+    keys = [key.replace("__", ".") for key in axes]
+    return [dict(zip(keys, point, strict=True)) for point in product(*axes.values())]
 
 
 @lru_cache(8)

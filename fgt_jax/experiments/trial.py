@@ -1,11 +1,10 @@
 """One training run, and the folder that keeps what came of it."""
 
-import hashlib
 import inspect
 import logging
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,22 +12,11 @@ import msgspec
 
 import fgt_jax
 from fgt_jax.config import flatten, load_config
+from fgt_jax.digests import code_digest, digest, file_digest
 from fgt_jax.errors import FgtError
 from fgt_jax.features.class_words import ClassWord
-from fgt_jax.features.own import name_of
 from fgt_jax.files import write_whole
 from fgt_jax.taxonomy import Taxonomy
-
-_PACKAGE = Path(__file__).parent.parent
-_METHOD: tuple[str, ...] = (
-    "core/*.py",
-    "features/*.py",
-    "training/*.py",
-    "inference/*.py",
-    "evaluation/*.py",
-    "lexicon/*.gz",
-)
-_METHOD += ("corpus/columnar.py", "encoder/*.py", "applying.py", "model.py", "portable.py", "taxonomy.py")
 
 
 class Split(NamedTuple):
@@ -73,19 +61,17 @@ class Job(NamedTuple):
 def job_for(trial: Trial, fold: Split, runs: Path, keeps_model: bool) -> Job:
     """The folder's name follows the settings, the data and the code, so a kept result is never stale."""
     settings = flatten(load_config(trial.config, trial.changes))
-    files = [Path(settings[key]).expanduser() for key in ("clusters", "topics") if settings[key]]
+    files = [Path(settings[key]).expanduser() for key in ("clusters", "topics", "encoder.adapter")]
+    files = [file for file in files if file.is_file()]  # The others are shipped.
     functions = list(filter(callable, settings.values()))
     if functions and Path(trial.config).is_file():
         files.append(Path(trial.config))
     inner = (inspect.unwrap(getattr(each, "func", each)) for each in functions)  # Under `partial` or `jit`.
     sources = (inspect.getsourcefile(each) for each in inner if inspect.isfunction(each))
     files += [Path(name) for name in sources if name and Path(name).is_file()]
-    tree = trial.taxonomy and (trial.taxonomy.parents, trial.taxonomy.separator)
-    facts = [settings, [each.name for each in fold], tree, keeps_model, _method_digest()]
-    digest = hashlib.sha256(msgspec.json.encode(facts, enc_hook=name_of, order="sorted"))
-    for file in files:
-        digest.update(file.read_bytes())
-    name = f"{Path(trial.config).stem}-seed{settings['seed']}-{digest.hexdigest()[:12]}"
+    facts = sorted(settings.items()), [each.name for each in fold], trial.taxonomy, keeps_model
+    key = digest(facts, code_digest(), list(map(file_digest, files)))
+    name = f"{Path(trial.config).stem}-seed{settings['seed']}-{key[:12]}"
     return Job(trial, fold, runs / name, keeps_model)
 
 
@@ -100,7 +86,7 @@ def work(job: Job) -> None:
             model=job.folder / "model" if job.keeps_model else None,
             config=load_config(trial.config, changes),
             taxonomy=trial.taxonomy,
-            logdir=job.folder,
+            logdir=job.folder if find_spec("tensorboardX") else None,
         )
     except FgtError as error:
         raise FgtError(f"{trial.config} with {dict(trial.changes)}: {error}") from None
@@ -115,9 +101,3 @@ def work(job: Job) -> None:
     )
     with write_whole(job.result) as file:  # Last, as it marks the job as done.
         file.write(msgspec.json.encode(result))
-
-
-@cache
-def _method_digest() -> str:
-    files = sorted(file for pattern in _METHOD for file in _PACKAGE.glob(pattern))
-    return hashlib.sha256(b"".join(map(Path.read_bytes, files))).hexdigest()

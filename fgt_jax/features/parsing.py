@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fgt_jax.corpus.columnar import Corpus
-from fgt_jax.errors import FgtError
+from fgt_jax.errors import FgtError, needing_extra
 
 _PIECE = re.compile(
     r".{1,20000}(?:\s|\Z)|.{20000}", re.DOTALL
@@ -79,7 +79,10 @@ def _parse_texts(texts: list[str], parser: str) -> list[bytes]:
         words = [
             (w.idx, w.head.i - w.i, _code(w.tag_), _code(w.dep_), w.pos_ in _NOUNS_AND_VERBS) for w in doc
         ]
-        store[keys[text]] = stored[text] = np.array(words, _WORD).tobytes()
+        stored[text] = np.array(words, _WORD).tobytes()
+    with store.transact(retry=True):
+        for text in new:
+            store[keys[text]] = stored[text]
     store.close()
     return [stored[text] for text in texts]
 
@@ -93,11 +96,9 @@ def _code(name: str) -> int:
 def _open(parser: str) -> tuple[Any, Any, bytes]:
     from fgt_jax.caching import cache_folder
 
-    try:
+    with needing_extra("spacy"):
         import diskcache
         import spacy
-    except ImportError:
-        raise FgtError("Tags and parses need spaCy. In the clone, run: pip install '.[spacy]'") from None
     try:
         nlp = spacy.load(parser, exclude=["ner", "lemmatizer"])
     except OSError:

@@ -8,16 +8,15 @@ from typing import IO, Any
 import msgspec
 from tqdm import tqdm
 
-import fgt_jax
-from fgt_jax.corpus import Corpus, Data, Record, read
+from fgt_jax.corpus import Data, Record, read
 from fgt_jax.corpus.chunks import Chunk
 from fgt_jax.corpus.formats.jsonl import encode_jsonl
 from fgt_jax.corpus.options import ReadOptions, Tally, report
 from fgt_jax.corpus.reading import Source, read_chunk
-from fgt_jax.corpus.records import add_mention_texts
 from fgt_jax.digests import file_digest
 from fgt_jax.errors import FgtError
 from fgt_jax.files import PathLike
+from fgt_jax.inference.typer import EntityTyper
 from fgt_jax.inference.wishes import Wishes
 from fgt_jax.manifest import take_apart
 from fgt_jax.outputs import open_outputs
@@ -47,7 +46,7 @@ def predict_files(
     """
     if (output is None) == (folder is None):
         raise FgtError("Give an output or a folder: one of the two.")
-    asked, load = Wishes(**wishes), cache(lambda: fgt_jax.EntityTyper.load(model, config))
+    asked, load = Wishes.of(wishes), cache(lambda: EntityTyper.load(model, config))
 
     def type_into(source: Source, stream: IO[bytes], *_: object) -> None:
         tally = Tally()
@@ -77,28 +76,16 @@ def _write(results: Iterator[_Typed], output: IO[bytes], tally: Tally, progress:
     report(tally)
 
 
-def _type_job(typer: "fgt_jax.EntityTyper", options: ReadOptions, wishes: Wishes, job: list[Chunk]) -> _Typed:
-    records: list[Record] = []
-    raw: list[Record] = []
-    mentions: list[Record] = []
+def _type_job(typer: EntityTyper, options: ReadOptions, wishes: Wishes, job: list[Chunk]) -> _Typed:
     encode, tally = msgspec.json.Encoder().encode, Tally()
 
-    def visit() -> Iterator[Record]:
-        for record in chain.from_iterable(read_chunk(each, options, "text", tally).records for each in job):
-            records.append(record)
-            if "mentions" not in record:
-                raw.append(record)
-                continue
-            yield record
-            add_mention_texts(record)
-            # Tokens are most of a job's objects. Encoded now, they never leave the processor's cache.
-            if "tokens" in record:
-                record["tokens"] = msgspec.Raw(encode(record["tokens"]))
-            mentions.extend(record["mentions"])
+    def retire(record: Record) -> None:
+        # Tokens are most of a job's objects. Encoded now, they never leave the processor's cache.
+        if "tokens" in record:
+            record["tokens"] = msgspec.Raw(encode(record["tokens"]))
 
-    corpus = Corpus.from_records(visit())
-    typer.find_and_annotate(raw, wishes)
-    typer.annotate(corpus, mentions, wishes)
+    given = chain.from_iterable(read_chunk(each, options, "text", tally).records for each in job)
+    records = typer.type_records(given, wishes, retire)
     return len(records), encode_jsonl(records), tally
 
 
@@ -107,5 +94,5 @@ def _work(model: Any, config: Any, *arguments: Any) -> _Typed:
 
 
 @cache
-def _load_once(model: PathLike | None, config: PathLike | None) -> "fgt_jax.EntityTyper":
-    return fgt_jax.EntityTyper.load(model, config)
+def _load_once(model: PathLike | None, config: PathLike | None) -> EntityTyper:
+    return EntityTyper.load(model, config)

@@ -30,6 +30,25 @@ class Compiled:
         ]
         return np.concatenate(blocks)[: len(ids)]
 
+    def slopes(self, ids: np.ndarray, values: np.ndarray, types: np.ndarray) -> np.ndarray:
+        """As `Scorer.slopes`."""
+        return np.asarray(_slopes(*self._arrays, ids, values, types))
+
+
+@exact_jit
+def _slopes(
+    params: core.Params,
+    kernel: AnyKernel,
+    rows: jax.Array,
+    ids: jax.Array,
+    values: jax.Array,
+    types: jax.Array,
+) -> jax.Array:
+    def total(values: jax.Array) -> jax.Array:
+        return score_batch(params, kernel, rows[ids], values)[np.arange(len(types)), types].sum()
+
+    return jax.grad(total)(values)
+
 
 def _run(
     params: core.Params,

@@ -1,6 +1,6 @@
 """The spaCy component "fgt". spaCy imports this module as it starts, so JAX loads only on first use."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import batched
 from pathlib import Path
 from typing import Any
@@ -10,6 +10,9 @@ from spacy.tokens import Doc, Span
 
 import fgt_jax
 from fgt_jax.corpus import Record
+from fgt_jax.corpus.reading import Sound
+
+type Entities = Sequence[Span] | None  # None where nothing has looked for them.
 
 NUMBERS = ["CARDINAL", "DATE", "MONEY", "ORDINAL", "PERCENT", "QUANTITY", "TIME"]
 _WISHES = {"precision": 0.0, "top_k": 0, "within": None, "depth": None}
@@ -43,10 +46,12 @@ class TyperComponent:
 
     def pipe(self, docs: Iterable[Doc], *, batch_size: int = 1000) -> Iterator[Doc]:
         for batch in batched(docs, batch_size, strict=False):
-            records = list(map(self._record, batch))
+            found = [doc.ents if doc.has_annotation("ENT_IOB") else None for doc in batch]
+            records = list(map(self._record, batch, found, strict=True))
             self.typer.drop_foreign([each for each in records if "mentions" in each], self._wishes["within"])
-            for doc, record in zip(batch, self.typer(records, **self._wishes), strict=True):
-                self._write(doc, record["mentions"])
+            typed = self.typer.predict(Sound(records), **self._wishes)
+            for doc, entities, record in zip(batch, found, typed, strict=True):
+                self._write(doc, entities, record["mentions"])
             yield from batch
 
     def to_disk(self, path: Path, *, exclude: Iterable[str] = ()) -> None:
@@ -56,31 +61,30 @@ class TyperComponent:
         self._typer = fgt_jax.EntityTyper.load(path, self._config)
         return self
 
-    def _record(self, doc: Doc) -> Record:
-        if not doc.has_annotation("ENT_IOB"):
-            return {"text": doc.text}
-        spans = (each for each in doc.ents if each.label_ not in self._skip and each.text.strip())
-        return {
-            "text": doc.text,
-            "mentions": [{"start": each.start_char, "end": each.end_char} for each in spans],
-        }
+    def _record(self, doc: Doc, entities: Entities) -> Record:
+        text = doc.text
+        if entities is None:
+            return {"text": text}
+        spans = ((each.start_char, each.end_char) for each in entities if each.label_ not in self._skip)
+        return {"text": text, "mentions": [{"start": a, "end": b} for a, b in spans if text[a:b].strip()]}
 
-    def _write(self, doc: Doc, mentions: list[Record]) -> None:
-        old = {(each.start_char, each.end_char): each for each in doc.ents}
-        is_refining, taken = doc.has_annotation("ENT_IOB"), 0
+    def _write(self, doc: Doc, entities: Entities, mentions: list[Record]) -> None:
+        spans, taken = {(each.start_char, each.end_char): each for each in entities or ()}, 0
+        is_rewritten = self._relabel or entities is None
         for mention in (each for each in mentions if each["labels"]):
             key = mention["start"], mention["end"]
-            span = old[key] if is_refining else doc.char_span(*key, alignment_mode="expand")
+            span = spans[key] if entities else doc.char_span(*key, alignment_mode="expand")
             if span is None or span.start < taken:  # Two names may lie in one of spaCy's tokens.
                 continue
             facts: Record = {
                 name: mention[name] for name in ("labels", "scores", "alternatives") if name in mention
             }
             facts["was"], taken = span.label_, span.end
-            if self._relabel or not is_refining:
+            if is_rewritten:
                 span.label_ = mention["labels"][-1]
-            span._.fgt, old[key] = facts, span
-        doc.ents = tuple(old.values())
+            span._.fgt, spans[key] = facts, span
+        if is_rewritten:
+            doc.ents = tuple(spans.values())
 
 
 @Language.factory(

@@ -4,18 +4,14 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import jax
-import jax.numpy as jnp
 import numpy as np
 
-from fgt_jax import core
-from fgt_jax.applying import score_batch
-from fgt_jax.compiling import exact_jit
 from fgt_jax.core.decoding import path_scores
 from fgt_jax.corpus import Corpus
 from fgt_jax.features.paragraph import unit_rows
 from fgt_jax.features.wording import slot_words
-from fgt_jax.model import AnyKernel, Model, row_table
+from fgt_jax.inference.scorer import Scorer
+from fgt_jax.model import Model
 
 _COMMON_ROWS = 20_000
 
@@ -35,11 +31,14 @@ class Explanation(NamedTuple):
     reasons: list[Reason]
 
 
-def explain(model: Model, corpus: Corpus, texts: Sequence[str], types: Sequence[int]) -> list[Explanation]:
+def explain(scorer: Scorer, corpus: Corpus, texts: Sequence[str], types: Sequence[int]) -> list[Explanation]:
     """One type for each mention. A weight is the feature's value times the score's slope in that value."""
+    model = scorer.model
     ids, values = model.extractor(corpus)
-    rows = row_table(model.buckets, model.extractor)[ids]
-    scores, slopes = _scores_and_slopes(model.params, model.kernel, rows, values, np.array(types))
+    scores, slopes = (
+        scorer.scores((ids, values))[np.arange(len(ids)), types],
+        scorer.slopes(ids, values, types),
+    )
     found = []
     for text, number, score, slots, weights in zip(
         texts, types, scores.tolist(), slot_words(model.extractor, corpus), slopes * values, strict=True
@@ -63,14 +62,3 @@ def type_vectors(model: Model) -> np.ndarray:
     if model.decoder == "best_path":  # It judges a type by its whole path.
         vectors = path_scores(vectors.T, model.taxonomy.paths)[0].T
     return unit_rows(vectors)
-
-
-@exact_jit
-def _scores_and_slopes(
-    params: core.Params, kernel: AnyKernel, rows: jax.Array, values: jax.Array, types: jax.Array
-) -> tuple[jax.Array, jax.Array]:
-    def chosen(values: jax.Array) -> jax.Array:
-        return score_batch(params, kernel, rows, values)[jnp.arange(len(types)), types]
-
-    scores, backward = jax.vjp(chosen, values)
-    return scores, backward(jnp.ones_like(scores))[0]

@@ -2,11 +2,11 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from itertools import accumulate
 
 import numpy as np
 
 from fgt_jax.corpus import Corpus, Record, in_batches
+from fgt_jax.corpus.records import text_of, token_starts
 from fgt_jax.features.tokens import Tokens
 from fgt_jax.inference.known_names import is_known, match_names
 from fgt_jax.inference.passages import passages
@@ -91,13 +91,13 @@ def _marked(corpus: Corpus, tokens: Tokens, spans: np.ndarray) -> Corpus:
 
 def _passages(records: Sequence[Record]) -> Iterator[Record]:
     for record in records:
-        for offset, text in passages(" ".join(record["tokens"]) if "tokens" in record else record["text"]):
+        for offset, text in passages(text_of(record)):
             yield {"text": text, "offset": offset, "found": record["mentions"]}
 
 
 def _by_token(record: Record) -> Iterator[Record]:
     """Its mentions, whose offsets count characters, widened to whole tokens."""
-    starts, taken = list(accumulate((len(token) + 1 for token in record["tokens"]), initial=0)), 0
+    starts, taken = token_starts(record["tokens"]), 0
     for mention in record["mentions"]:
         start = max(bisect_right(starts, mention["start"]) - 1, taken)
         if start < (taken := bisect_right(starts, mention["end"] - 1)):

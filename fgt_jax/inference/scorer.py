@@ -1,6 +1,7 @@
 """A model's answers for a corpus, as arrays. Most models need no JAX for it, and so no compiling."""
 
 import sys
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
@@ -47,6 +48,15 @@ class Scorer:
         """Each mention's types, padded with -1, and their probabilities."""
         types, probabilities = np.split(self._run("paths", corpus, within), 2, axis=1)
         return types.astype(int), probabilities
+
+    def slopes(self, ids: np.ndarray, values: np.ndarray, types: Sequence[int]) -> np.ndarray:
+        """`[mentions, slots]`: how the score of each mention's type changes with each of its values."""
+        if self.model.kernel:
+            return self._compiled.slopes(ids, values, np.array(types))
+        features, embeddings = map(np.asarray, self.model.params)
+        return np.array(
+            [features[self._rows[each]] @ embeddings[n] for each, n in zip(ids, types, strict=True)]
+        )
 
     @cached_property
     def _rows(self) -> np.ndarray:

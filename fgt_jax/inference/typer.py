@@ -1,6 +1,6 @@
 """`EntityTyper`: a trained model behind one call."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import repeat
 from typing import TYPE_CHECKING, Any
@@ -9,11 +9,13 @@ import numpy as np
 
 from fgt_jax import checkpoint
 from fgt_jax.corpus import Corpus, Data, Record, in_batches, read
-from fgt_jax.corpus.formats.frames import rows_of
+from fgt_jax.corpus.formats.frames import read_frame
+from fgt_jax.corpus.options import ReadOptions
 from fgt_jax.corpus.records import add_mention_texts
 from fgt_jax.errors import FgtError
 from fgt_jax.features.class_words import ClassWord
 from fgt_jax.files import PathLike
+from fgt_jax.inference.explaining import Explanation, explain, type_vectors
 from fgt_jax.inference.finding import MentionFinder
 from fgt_jax.inference.scorer import Scorer
 from fgt_jax.inference.wishes import Wishes, check_type, likeliest
@@ -21,7 +23,6 @@ from fgt_jax.model import Model
 
 if TYPE_CHECKING:
     from fgt_jax.config import Config
-    from fgt_jax.inference.explaining import Explanation
 
 
 class EntityTyper:
@@ -83,7 +84,10 @@ class EntityTyper:
             return self([text], [spans], **wishes)[0]
         if not isinstance(text, Iterable):
             raise FgtError(f"{text!r:.40} is no text. Give a string, a record, or a list of either.")
-        inputs = list(rows_of(text) or text)
+        is_table = read_frame(text, ReadOptions()) is not None
+        if is_table and spans is None:
+            return list(self.predict(text, **wishes))
+        inputs = list(read(text) if is_table else text)
         if spans is not None and len(spans) != len(inputs):
             raise FgtError(
                 f"{len(inputs)} texts need {len(inputs)} lists of spans. For tokens, pass tokens=[...]."
@@ -96,14 +100,9 @@ class EntityTyper:
 
     def predict(self, data: Data, **wishes: Any) -> Iterator[Record]:
         """Stream typed records from files or from any iterable of records, in bounded memory."""
-        asked = Wishes(**wishes)
+        asked = Wishes.of(wishes)
         for batch in in_batches(read(data).records("text")):
-            marked = [record for record in batch if "mentions" in record]
-            self.find_and_annotate([record for record in batch if "mentions" not in record], asked)
-            for record in marked:
-                add_mention_texts(record)
-            self.annotate(Corpus.from_records(marked), _mentions(marked), asked)
-            yield from batch
+            yield from self.type_records(batch, asked)
 
     def type_scores(self, records: Sequence[Record]) -> np.ndarray:
         """`[mentions, types]`: the score of each of `types`, before any decoding."""
@@ -117,8 +116,6 @@ class EntityTyper:
         self, text: Any = None, spans: Sequence[Any] | None = None, *, type: str | None = None, **options: Any
     ) -> list[Explanation]:
         """For each mention of a call's input: what spoke for and against its deepest type, or `type`."""
-        from fgt_jax.inference.explaining import explain
-
         tree, typed = self.model.taxonomy, self(text, spans, **options)
         wanted = None if type is None else check_type(type, tree)
         records = typed if isinstance(typed, list) else [typed]
@@ -132,24 +129,49 @@ class EntityTyper:
             numbers = np.where(
                 np.less(numbers, 0), self.scorer.scores(corpus).argmax(axis=1), numbers
             ).tolist()
-        return explain(self.model, corpus, [each["text"] for each in mentions], numbers)
+        return explain(self.scorer, corpus, [each["text"] for each in mentions], numbers)
 
     def nearest_types(self, type: str, count: int = 5) -> list[tuple[str, float]]:
         """The types that the same features speak for, each with its cosine."""
-        from fgt_jax.inference.explaining import type_vectors
-
         vectors, number = type_vectors(self.model), check_type(type, self.model.taxonomy)
         cosines = vectors @ vectors[number]
         return [(self.types[n], float(cosines[n])) for n in np.argsort(-cosines) if n != number][:count]
 
-    def find_and_annotate(self, records: Sequence[Record], wishes: Wishes) -> None:
+    def type_records(
+        self, given: Iterable[Record], wishes: Wishes, retire: Callable[[Record], object] = bool
+    ) -> list[Record]:
+        """Type checked records in place. `retire` is called on a marked one once its text has been read."""
+        if wishes.within is not None:
+            check_type(wishes.within, self.model.taxonomy)
+        records: list[Record] = []
+        raw: list[Record] = []
+        mentions: list[Record] = []
+
+        def marked() -> Iterator[Record]:
+            for record in given:
+                records.append(record)
+                if "mentions" not in record:
+                    raw.append(record)
+                    continue
+                yield record
+                add_mention_texts(record)
+                retire(record)
+                mentions.extend(record["mentions"])
+
+        corpus = Corpus.from_records(marked())
+        if mentions:
+            self._annotate(corpus, mentions, wishes)
+        if raw:
+            self._find_and_annotate(raw, wishes)
+        return records
+
+    def _find_and_annotate(self, records: Sequence[Record], wishes: Wishes) -> None:
         """Write the mentions of raw records: only those that get a type."""
-        if records:
-            self.finder(records)
+        self.finder(records)
         self._keep_within(records, wishes.within)
         for record in records:
             add_mention_texts(record)
-        self.annotate(Corpus.from_records(records), mentions := _mentions(records), wishes)
+        self._annotate(Corpus.from_records(records), mentions := _mentions(records), wishes)
         _keep(records, [mention["labels"] for mention in mentions])
 
     def drop_foreign(self, records: Sequence[Record], within: str | None) -> None:
@@ -163,7 +185,7 @@ class EntityTyper:
             column = check_type(within, self.model.taxonomy)
             _keep(records, self.scorer.probabilities(Corpus.from_records(records))[:, column] > 0.5)
 
-    def annotate(self, corpus: Corpus, mentions: list[Record], wishes: Wishes) -> None:
+    def _annotate(self, corpus: Corpus, mentions: list[Record], wishes: Wishes) -> None:
         """Write "labels" and "scores" on the corpus's mentions."""
         features = self.model.extractor(corpus) if mentions else corpus
         types, probabilities = self.scorer.paths(features, wishes.within)

@@ -2,6 +2,7 @@
 
 import difflib
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -24,6 +25,15 @@ class Wishes:
     top_k: int | None = None
     within: str | None = None
     depth: int | None = None
+
+    @classmethod
+    def of(cls, given: dict[str, Any]) -> Wishes:
+        if unknown := given.keys() - cls.__dataclass_fields__:
+            raise FgtError(
+                f"There is no wish {min(unknown)!r}. Choose from: {', '.join(cls.__dataclass_fields__)}. "
+                "A way of reading goes with the data: fgt_jax.read(files, encoding=...)."
+            )
+        return cls(**given)
 
     def __post_init__(self) -> None:
         if not 0 <= (self.precision or 0) < 1:

@@ -12,7 +12,8 @@ from tqdm.auto import tqdm
 
 from fgt_jax.corpus import Data, Record, read
 from fgt_jax.corpus.options import Tally, report
-from fgt_jax.corpus.reading import Source, read_chunk
+from fgt_jax.corpus.reading import Source
+from fgt_jax.corpus.records import text_of
 from fgt_jax.errors import FgtError
 from fgt_jax.files import is_tfds, open_bytes, suffix
 from fgt_jax.labeling import wikitext, words
@@ -66,12 +67,10 @@ def read_pages(corpus: Data) -> Iterator[Page]:
         is_wikitext = path is not None and suffix(path.name) in _WIKITEXT
         format = "text" if is_wikitext else source.options.format
         source = Source(source.data, replace(source.options, format=format, in_parts=True))
-        for chunk in source.chunks(tally):
-            for place, record in read_chunk(chunk, source.options, "text", tally):
-                is_file = path and record.get("file") == path.name
-                name = str(path) if is_file else f"{chunk.prefix}{place}"
-                title = path.name.rsplit(".", 1)[0] if path and is_file else ""
-                yield _from_record(record, name, title, is_wikitext)
+        for prefix, place, record in source.located(tally):
+            is_file = path and record.get("file") == path.name
+            title = path.name.rsplit(".", 1)[0] if path and is_file else ""
+            yield _from_record(record, str(path) if is_file else f"{prefix}{place}", title, is_wikitext)
     report(tally)
 
 
@@ -82,8 +81,7 @@ def with_progress[Item](documents: Iterable[Item], task: str) -> Iterable[Item]:
 def _from_record(record: Record, name: str, title: str, is_wikitext: bool) -> Page:
     given = (str(record[key]) for key in ("document", "id", "title") if record.get(key) not in (None, ""))
     name, title = next(given, name), page_title(str(record.get("title") or title))
-    text = record["text"] if "text" in record else " ".join(record["tokens"])
-    return Page(name, title, text, is_wikitext)
+    return Page(name, title, text_of(record), is_wikitext)
 
 
 def _is_dump(path: Path) -> bool:

@@ -10,9 +10,10 @@ from typing import Any, NamedTuple
 from fgt_jax.corpus.blocks import Block, blocks, read_head
 from fgt_jax.corpus.chunks import placed
 from fgt_jax.corpus.formats import delimited, tables
+from fgt_jax.corpus.formats.uniform import labels_in
 from fgt_jax.corpus.options import ReadOptions, Tally, report
 from fgt_jax.corpus.records import LABEL_KEYS
-from fgt_jax.corpus.shapes import field_name, parse_labels
+from fgt_jax.corpus.shapes import field_name
 from fgt_jax.errors import FgtError
 from fgt_jax.files import PathLike, as_utf8, expand, open_bytes
 
@@ -105,7 +106,9 @@ def _entries(rows: tables.Rows, options: ReadOptions) -> Iterator[Entry]:
         if not (cells["name"] and cells["type"]):
             raise FgtError(f"{place}: the row lacks its name or its type. Fill both in, or delete the row.")
         try:
-            yield Entry(cells["name"], tuple(parse_labels(cells["type"], options)), cells.get("entity", ""))
+            yield Entry(
+                cells["name"], labels_in(cells["type"], options.label_separator), cells.get("entity", "")
+            )
         except FgtError as error:
             raise FgtError(f"{place}: {error}") from None
 

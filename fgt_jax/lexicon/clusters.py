@@ -15,6 +15,7 @@ from scipy.cluster import hierarchy, vq
 from tqdm.auto import tqdm
 
 from fgt_jax.corpus import Data
+from fgt_jax.corpus.overwriting import refuse_overwrite
 from fgt_jax.errors import FgtError
 from fgt_jax.features.paragraph import column_vectors, unit_rows
 from fgt_jax.files import PathLike, write_whole
@@ -28,6 +29,7 @@ _DIMENSIONS, _ROUNDS = 100, 15
 
 def induce_clusters(corpus: Data, output: PathLike, *, clusters: int = 1000, min_count: int = 5) -> None:
     """Write a line of bits, word and count for each word that occurs `min_count` times or more."""
+    refuse_overwrite({"output": output}, {"corpus": corpus})
     with Spool[Document](Document) as documents:
         counts: Counter[str] = Counter()
         for document in documents.keep(with_progress(read_documents(corpus), "Reading")):

@@ -7,7 +7,8 @@ from itertools import batched
 import numpy as np
 
 from fgt_jax.corpus import Corpus, Data, Record, read
-from fgt_jax.corpus.records import LABEL_KEYS
+from fgt_jax.corpus.overwriting import refuse_overwrite
+from fgt_jax.corpus.records import LABEL_KEYS, text_of
 from fgt_jax.errors import FgtError
 from fgt_jax.features import GROUPS
 from fgt_jax.features.tokens import hash_words
@@ -23,6 +24,7 @@ _MOST_WORDS = 20_000
 
 def train_topics(documents: Data, output: PathLike) -> None:
     """Learn from records that each have a "text" and a "topic", or a list of them."""
+    refuse_overwrite({"output": output}, {"train": documents})
     counts: Counter[str] = Counter()
     config = {"features": {name: 1.5 * (name == "paragraph") for name in GROUPS}, "dropout": 0.4}
     model = train(_passages(read(documents), counts), config=config).model
@@ -44,7 +46,7 @@ def _passages(documents: Iterable[Record], counts: Counter[str]) -> Iterator[Rec
         if topics is None or topics == "":
             raise FgtError(f'Document {number} has no topic. Give each record a "text" and a "topic".')
         labels = [" ".join(str(each).split()) for each in (topics if isinstance(topics, list) else [topics])]
-        tokens = fold(spaced(document.get("text") or " ".join(document.get("tokens", ())))).split()
+        tokens = fold(spaced(text_of(document))).split()
         counts.update(set(tokens))
         for passage in batched(tokens, _PASSAGE, strict=False):
             yield _record(passage, labels=labels, entity=number)

@@ -7,13 +7,13 @@ from itertools import pairwise, product
 from statistics import fmean
 from typing import Any
 
-from fgt_jax.experiments import Outcome, Trial
+from fgt_jax.experiments import Outcome, Trial, grid
 from fgt_jax.experiments.lab import records_of
 from fgt_jax.papers.folds import DEPTH, PROTOCOLS, contexts, folds
 from fgt_jax.papers.study import Study
-from fgt_jax.papers.systems import grid
-from fgt_jax.papers.wording import difference, holds, percent, section, slashed, span
+from fgt_jax.papers.wording import difference, holds, section, slashed
 from fgt_jax.reports.markdown import literal, table
+from fgt_jax.reports.tables import percent, span
 
 _SETS = {
     "maxent_context": "Context",
@@ -91,7 +91,7 @@ def feature_sets(study: Study) -> str:
         cells = []
         for scores in (runs[config, protocol].scores(intervals=True) for protocol in PROTOCOLS):
             cells += [
-                f"{_f1s(scores)} ({span(scores['intervals']['micro_f1'])})",
+                f"{_f1s(scores)} ({span(scores['intervals']['micro_f1'], 1)})",
                 percent(scores["melamed_resnik"], 1),
             ]
         rows.append([name, printed, *cells])

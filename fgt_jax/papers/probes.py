@@ -11,9 +11,10 @@ from fgt_jax.corpus import Record
 from fgt_jax.experiments.lab import records_of
 from fgt_jax.papers.study import Study, relabelled
 from fgt_jax.papers.systems import NAMES, system
-from fgt_jax.papers.wording import difference, holds, percent, section, slashed
+from fgt_jax.papers.wording import difference, holds, section, slashed
 from fgt_jax.reports.markdown import literal, table
 from fgt_jax.reports.plots import plot_curves
+from fgt_jax.reports.tables import percent
 from fgt_jax.taxonomy import Taxonomy
 
 _NOISE = (0.3, 0.6)

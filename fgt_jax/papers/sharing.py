@@ -14,9 +14,10 @@ from fgt_jax.experiments import Split
 from fgt_jax.experiments.lab import records_of
 from fgt_jax.papers.study import Study, relabelled
 from fgt_jax.papers.systems import system
-from fgt_jax.papers.wording import difference, holds, micro, percent, section
+from fgt_jax.papers.wording import difference, holds, micro, section
 from fgt_jax.reports.markdown import literal, table
 from fgt_jax.reports.plots import plot_types
+from fgt_jax.reports.tables import percent
 from fgt_jax.taxonomy import Taxonomy
 
 _TREE = Taxonomy()
@@ -66,7 +67,7 @@ def flattening(study: Study) -> str:
     for name, scores in (("As it is", whole.scores()), ("Flattened", flat.scores(prediction_map=back))):
         below = [row for key, row in scores["by_type"].items() if key in lifted]
         counts = np.sum(
-            [(row["recall"] * row["gold"], row["predicted"], row["gold"]) for row in below] or [(0, 0, 0)],
+            [(row["correct"], row["predicted"], row["gold"]) for row in below] or [(0, 0, 0)],
             axis=0,
         )
         rows.append([name, micro(scores), percent(float(core.scores_from_counts(*counts).f1))])

@@ -1,6 +1,5 @@
 """What the experiments share: the lab, and each data set, prepared when it is first asked for."""
 
-import hashlib
 import logging
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -14,6 +13,7 @@ from tqdm.auto import tqdm
 import fgt_jax
 from fgt_jax.config import default_config
 from fgt_jax.corpus import Corpus, Record, in_batches
+from fgt_jax.digests import code_digest, digest, file_digest
 from fgt_jax.errors import FgtError
 from fgt_jax.experiments import Lab, Split, Trial
 from fgt_jax.features.parsing import parse
@@ -106,10 +106,8 @@ class Study:
         return Split(*files)
 
     def _labelled(self, corpus: str, **table: Any) -> Iterable[Record]:
-        inputs = expand([self.file(corpus), *table.values()])
-        inputs += sorted(Path(fgt_jax.__file__).parent.glob("labeling/*.py"))
-        digest = hashlib.sha256(b"".join(hashlib.sha256(file.read_bytes()).digest() for file in inputs))
-        output = self.lab.folder / "data" / f"labelled-{digest.hexdigest()[:16]}.jsonl"
+        key = digest(code_digest(), list(map(file_digest, expand([self.file(corpus), *table.values()]))))
+        output = self.lab.folder / "data" / f"labelled-{key[:16]}.jsonl"
         if not output.exists():
             logger.info("Labelling %s", corpus)
             fgt_jax.label(self.file(corpus), output, workers=self.lab.workers, **table)

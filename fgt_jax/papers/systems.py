@@ -6,11 +6,12 @@ from itertools import pairwise, product
 from typing import Any
 
 import fgt_jax
-from fgt_jax.experiments import Outcome, Split
+from fgt_jax.experiments import Outcome, Split, grid
 from fgt_jax.experiments.lab import records_of
 from fgt_jax.papers.study import Study
-from fgt_jax.papers.wording import difference, holds, micro, percent, section, settings, span
+from fgt_jax.papers.wording import difference, holds, micro, section, settings
 from fgt_jax.reports.markdown import literal, table
+from fgt_jax.reports.tables import percent, span
 from fgt_jax.taxonomy import Taxonomy
 
 NAMES = {
@@ -21,12 +22,6 @@ NAMES = {
     "k_wsabie": "K-WSABIE with our kernel",
 }
 _EMBEDDINGS = list(NAMES)[2:]
-
-
-def grid(**axes: list[Any]) -> list[dict[str, Any]]:
-    """Every combination. `__` in a name stands for the dot of a nested setting."""
-    keys = [key.replace("__", ".") for key in axes]
-    return [dict(zip(keys, point, strict=True)) for point in product(*axes.values())]
 
 
 _DROPOUTS = {"rare_dropout": [0.0, 0.5, 1.5], "dropout": [0.0, 0.15]}
@@ -112,7 +107,7 @@ def figer(study: Study) -> str:
     if not study.is_quick:
         theirs = study.file("figer/ling_weld_output.bio")
         scores = fgt_jax.evaluate(runs["wsabie"].gold, predictions=theirs, as_released=True, intervals=True)
-        interval = span(scores["intervals"]["micro_f1"])
+        interval = span(scores["intervals"]["micro_f1"], 1)
         text += f"| Ling and Weld's own output | – / – / 69.30 | {micro(scores)} | {interval} |  |  |  |\n"
         for config in _EMBEDDINGS:
             verdicts.append(
@@ -152,7 +147,7 @@ def _results(
                     NAMES[config],
                     printed.get(config, ""),
                     micro(scores),
-                    span(scores["intervals"]["micro_f1"]),
+                    span(scores["intervals"]["micro_f1"], 1),
                 ),
                 ", ".join(percent(each["micro_f1"]) for each in by_seed),
                 *(percent(run.dev_f1), settings(run.trial.changes)),

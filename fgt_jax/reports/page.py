@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any
 
 from fgt_jax.corpus.records import units_of
 from fgt_jax.errors import FgtError
-from fgt_jax.evaluation.verdicts import Verdict, calibration
 from fgt_jax.reports.markup import Html, html
 from fgt_jax.reports.tables import MEASURES, overall_rows
+from fgt_jax.reports.verdicts import Verdict, calibration
 from fgt_jax.reports.views import marked
 from fgt_jax.taxonomy import Taxonomy
 

@@ -7,18 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from fgt_jax.errors import FgtError
+from fgt_jax.errors import needing_extra
 from fgt_jax.files import write_whole
 from fgt_jax.taxonomy import Taxonomy
 
-try:
+with needing_extra("plots"):
     from matplotlib import rc_context
     from matplotlib.backends.backend_agg import FigureCanvasAgg
     from matplotlib.colors import to_hex, to_rgb
     from matplotlib.figure import Figure
     from textalloc import allocate
-except ImportError:
-    raise FgtError("Figures need Matplotlib. In the clone, run: pip install '.[plots]'") from None
 
 _MARKERS = "osD^vPX*<>h"
 _STYLE: Any = {

@@ -1,6 +1,6 @@
 """Plain-text tables."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 MEASURES = ("precision", "recall", "f1")
@@ -25,8 +25,8 @@ def overall_rows(scores: dict[str, Any]) -> list[list[Any]]:
 
 def format_scores(scores: dict[str, Any]) -> str:
     """The result of `evaluate`, in per cent."""
-    overall = [[name, *map(_percent, row)] for name, *row in overall_rows(scores)]
-    others = [[_TITLES[key], _percent(scores[key])] for key in ("melamed_resnik", "mrr") if key in scores]
+    overall = [[name, *map(percent, row)] for name, *row in overall_rows(scores)]
+    others = [[_TITLES[key], percent(scores[key])] for key in ("melamed_resnik", "mrr") if key in scores]
     tables = [
         format_table([f"{scores['mentions']:,} mentions", "P", "R", "F1"], overall),
         format_table(["measure", "score"], others),
@@ -35,7 +35,7 @@ def format_scores(scores: dict[str, Any]) -> str:
         rows = [
             [
                 name,
-                *(_percent(row[measure]) for measure in MEASURES),
+                *(percent(row[measure]) for measure in MEASURES),
                 f"{row['predicted']:,}",
                 f"{row['gold']:,}",
             ]
@@ -44,7 +44,7 @@ def format_scores(scores: dict[str, Any]) -> str:
         tables.append(format_table([part, "P", "R", "F1", "predicted", "gold"], rows))
     if intervals := scores.get("intervals"):
         rows = [
-            [title, _percent(scores[key]), _interval(intervals[key])]
+            [title, percent(scores[key]), span(intervals[key])]
             for key, title in _TITLES.items()
             if key in intervals
         ]
@@ -59,13 +59,19 @@ def format_comparison(comparison: dict[str, Any]) -> str:
     rows = [
         [
             _TITLES[key],
-            *(_percent(row[part]) for part in ("first", "second", "difference")),
-            _interval(row["interval"]),
+            *(percent(row[part]) for part in ("first", "second", "difference")),
+            span(row["interval"]),
             f"{row['p_value']:.2g}",
         ]
         for key, row in comparison.items()
     ]
     return format_table(["measure", "score", "against", "difference", "95% interval", "p"], rows)
+
+
+def format_difference(test: dict[str, Any]) -> str:
+    """One measure of `compare`'s result: the difference, its interval and its p-value."""
+    p_value = "p < 0.001" if test["p_value"] < 0.001 else f"p = {test['p_value']:.3f}"
+    return f"{100 * test['difference']:+.2f} ({span(test['interval'], 1)}), {p_value}"
 
 
 def format_benchmark(result: dict[str, Any]) -> str:
@@ -83,9 +89,9 @@ def format_benchmark(result: dict[str, Any]) -> str:
     rows = [
         [
             _TITLES[key],
-            _percent(row["mean"]),
-            "-" if row["std"] is None else _percent(row["std"]),
-            " ".join(map(_percent, row["runs"])),
+            percent(row["mean"]),
+            "-" if row["std"] is None else percent(row["std"]),
+            " ".join(map(percent, row["runs"])),
         ]
         for key, row in result["scores"].items()
     ]
@@ -155,9 +161,9 @@ def _printable(text: str) -> str:
     return text if text.isprintable() else repr(text)
 
 
-def _interval(ends: Sequence[float]) -> str:
-    return " to ".join(map(_percent, ends))
+def span(ends: Iterable[float], digits: int = 2) -> str:
+    return " to ".join(percent(end, digits) for end in ends)
 
 
-def _percent(fraction: float) -> str:
-    return f"{100 * fraction:.2f}"
+def percent(fraction: float, digits: int = 2) -> str:
+    return f"{100 * fraction:.{digits}f}"

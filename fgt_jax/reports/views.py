@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from fgt_jax.corpus import Record
-from fgt_jax.corpus.records import units_of
+from fgt_jax.corpus.records import text_of, units_of
 from fgt_jax.errors import FgtError
 from fgt_jax.reports.markup import Html, html
 from fgt_jax.taxonomy import Taxonomy
@@ -52,7 +52,7 @@ def format_record(record: Record, *, colour: bool, tree: Taxonomy | None = None)
         return f"\x1b[1;38;5;{_COLOURS[_shade(mention)]}m{text}\x1b[0m" if colour else text
 
     if not record["mentions"]:
-        return f"{_harmless(_join(units_of(record))).rstrip()}\n  (no mentions)\n"
+        return f"{_harmless(text_of(record)).rstrip()}\n  (no mentions)\n"
     paragraphs: list[tuple[list[str], list[Record]]] = [([], [])]
     for text, mention in _runs(record):
         if mention:
@@ -93,14 +93,10 @@ def _runs(record: Record) -> Iterator[tuple[str, Record | None]]:
     space = " " * isinstance(units, list)
     for mention in sorted(record.get("mentions", ()), key=lambda each: (each["start"], -each["end"])):
         between = units[done : mention["start"]]
-        yield space * bool(done) + _join(between) + space * bool(between), None
-        yield _join(units[max(mention["start"], done) : mention["end"]]), mention
+        yield space * bool(done) + text_of(record, done, mention["start"]) + space * bool(between), None
+        yield text_of(record, max(mention["start"], done), mention["end"]), mention
         done = max(done, mention["end"])
-    yield space * (0 < done < len(units)) + _join(units[done:]), None
-
-
-def _join(units: str | list[str]) -> str:
-    return units if isinstance(units, str) else " ".join(units)
+    yield space * (0 < done < len(units)) + text_of(record, done), None
 
 
 def _verdict(mention: Record, tree: Taxonomy | None = None) -> str:

@@ -3,7 +3,7 @@
 import contextlib
 from collections.abc import Callable, Iterator
 
-from fgt_jax.errors import FgtError
+from fgt_jax.errors import needing_extra
 from fgt_jax.files import PathLike
 from fgt_jax.folders import locate
 
@@ -15,12 +15,8 @@ def record_curves(logdir: PathLike | None) -> Iterator[Recorder]:
     if logdir is None:
         yield lambda *_: None
         return
-    try:
+    with needing_extra("plots"):
         from tensorboardX import SummaryWriter
-    except ImportError:
-        raise FgtError(
-            "Training curves need tensorboardX. In the clone, run: pip install '.[plots]'"
-        ) from None
     # With `purge_step`, TensorBoard hides the curves of an earlier run in this folder.
     with SummaryWriter(str(locate(logdir)), purge_step=0) as writer:
         yield writer.add_scalar

@@ -159,7 +159,7 @@ def _is_shared(folder: Path) -> bool:
     mark = folder / f"{hosts.from_first(secrets.token_hex(8))}.mark"
     if is_first := not hosts.rank().number:
         mark.touch()
-    hosts.from_all(0)
+    hosts.wait_for_all()
     is_shared = all(hosts.from_all(mark.exists()))
     if is_first:
         mark.unlink()

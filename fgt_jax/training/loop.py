@@ -66,8 +66,7 @@ def train(
     """
     settings, start = settle(config, start)
     folder = None if model is None else checkpoint.check_destination(model)
-    if not isinstance(taxonomy, Taxonomy):
-        taxonomy = Taxonomy() if taxonomy is None else Taxonomy.from_file(taxonomy)
+    taxonomy = Taxonomy.of(taxonomy)
     sources, is_first = [(train, 1.0), *check_sources(also)], not hosts.rank().number
 
     with hosts.naming_lost_peers(), contextlib.ExitStack() as stack:
@@ -79,7 +78,7 @@ def train(
         if folder and is_first:
             checkpoint.write_model(trained, folder, check_claim)
             logger.info("Saved the model in %s", model)
-        hosts.from_all(0)  # Every process may now open it.
+        hosts.wait_for_all()  # Every process may now open it.
     return EntityTyper(trained)
 
 

@@ -38,7 +38,13 @@ def make_loss(
         if has_candidates and config.candidates == "best":
             where = core.best_candidate(scores, positives, paths) & (True if where is None else where)
         offered = {"paths": jnp.asarray(paths), "where": where, "divide_by_rank": config.divide_by_rank}
-        value = function(scores, positives, **{key: offered[key] for key in offered if key in wanted})
+        try:
+            value = function(scores, positives, **{key: offered[key] for key in offered if key in wanted})
+        except (jax.errors.JAXTypeError, jax.errors.JAXIndexError) as error:
+            raise FgtError(
+                f"config.loss: JAX cannot trace {name_of(function)} ({type(error).__name__}). "
+                "Write it with jax.numpy, and use jnp.where in place of `if` or a boolean index."
+            ) from error
         if not isinstance(value, jax.Array) or value.shape or not jnp.issubdtype(value.dtype, jnp.floating):
             raise FgtError(
                 f"config.loss: {name_of(function)} gives {value!r:.60}. "

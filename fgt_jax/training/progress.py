@@ -107,7 +107,7 @@ class Progress:
             self._start_save(position, trees)
         if is_ending:
             self._wait()
-            hosts.from_all(0)
+            hosts.wait_for_all()
             logger.info("Saved the run, and stopping as asked. The same command resumes it")
             signal.signal(signal.SIGTERM, self._handler)
             signal.raise_signal(signal.SIGTERM)

@@ -42,6 +42,8 @@ def _inherit_config(start: Model, config: Config) -> ConfigDict:
     if settings.scorer == "embedding":
         needed["dim"] = start.params.types.shape[1]
     for key, value in needed.items():
+        if settings[key] == known[key]:  # A config file sets every default.
+            settings[key] = value
         if settings[key] != value:
             raise FgtError(
                 f"config.{key} is {settings[key]}, and the model to start from has {value}. "

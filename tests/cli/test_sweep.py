@@ -29,6 +29,18 @@ def test_a_sweep_ranks_on_dev_tests_the_winner_and_resumes(sweep, sample, tmp_pa
     assert sorted(tmp_path.glob("sweep/runs/*/events.*")) == curves
 
 
+def test_each_config_is_tested_against_the_first(sweep, sample, tmp_path):
+    (tmp_path / "thin.py").write_text("def get_config():\n    return {'dim': 1}")
+    flags = f"--configs={tmp_path}/thin.py,default", "--seeds=1", f"--test={sample}/train.jsonl", "--json"
+    best, first = json.loads(sweep(*flags).stdout)
+    assert "against_first" not in first
+    assert (
+        best["against_first"]
+        == fgt_jax.compare(sample / "train.jsonl", best["models"], first["models"])["micro_f1"]
+    )
+    assert best["against_first"]["p_value"] < 0.01
+
+
 @pytest.mark.parametrize(
     ("flag", "message"),
     [

@@ -109,3 +109,38 @@ def test_a_binary_file_cut_short(file, mentions, start, message, library):
     pytest.importorskip(library)
     with pytest.raises(FgtError, match=f"data.txt: .*{message}"):
         mentions(file(start + b"rest"))
+
+
+def test_a_name_stands_for_each_of_its_places(file, mentions):
+    table = "text,mention,type\nBo met Bo and Bob.,Bo,PER\n"
+    assert [(each["start"], each["end"]) for each in next(iter(fgt_jax.read(file(table))))["mentions"]] == [
+        (0, 2),
+        (7, 9),
+    ]
+    with pytest.raises(FgtError, match=r":3: 'Bo' is in the text several times"):
+        mentions(file(table + "Bo met Bo and Bob.,Bo,LOC\n"))
+
+
+def test_a_frame_names_its_mentions_as_a_file_does(file, typer):
+    pandas = pytest.importorskip("pandas")
+    table = file("Sentence,Entity,Type\nBo met Al in Oslo.,Al,\n", "new.csv")
+    assert typer(pandas.read_csv(table)) == list(typer.predict(table))
+    assert [each["text"] for each in typer(pandas.read_csv(table))[0]["mentions"]] == ["Al"]
+
+
+def test_a_workbook_keeps_its_carriage_returns(tmp_path, mentions):
+    book = pytest.importorskip("openpyxl").Workbook()
+    for row in (["text", "start", "end", "type"], ["Hi_x000D_\nParis", 4, 9, "LOC"]):
+        book.active.append(row)
+    book.save(tmp_path / "book.xlsx")
+    assert mentions(tmp_path / "book.xlsx") == [("Paris", "LOC")]
+
+
+def test_token_rows_part_at_a_new_document(file):
+    table = file("doc_id,sentence_idx,word,tag\n1,0,Bo,B-PER\n2,0,Al,B-PER\n2,1,Cy,B-PER\n", "a.csv")
+    assert [each["tokens"] for each in fgt_jax.read(table)] == [["Bo"], ["Al"], ["Cy"]]
+
+
+def test_an_array_of_tag_numbers_in_a_cell(file, mentions):
+    table = file("tokens,ner_tags\n['Bo' 'Li' 'ran'],[1 2 0]\n", "a.csv")
+    assert mentions(table, tag_names=["O", "B-PER", "I-PER"]) == [("Bo Li", "PER")]

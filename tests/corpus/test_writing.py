@@ -107,3 +107,27 @@ def test_a_file_may_be_converted_onto_itself(jsonl):
     path = jsonl([{"text": "a", "spans": [[0, 1, "/x/y"]]}])
     fgt_jax.convert(path, path)
     assert next(iter(fgt_jax.read(path)))["mentions"][0]["labels"] == ["/x", "/x/y"]
+
+
+def test_a_long_text_is_in_csv_once(tmp_path):
+    spans = [{"start": at, "end": at + 2, "text": "Bo", "labels": ["PER"]} for at in range(0, 1500, 3)]
+    records = [{"text": "Bo " * 500 + end, "mentions": spans} for end in "ab"]
+    fgt_jax.convert(records, path := tmp_path / "long.csv")
+    assert path.read_text("utf-8").count("Bo Bo a") == 1
+    assert list(fgt_jax.read(path)) == records
+
+
+def test_an_output_replaces_no_input_of_several(fgt, file, tmp_path):
+    first, _ = file("Bo ran.", "a/index.txt"), file("Al sat.", "b/index.txt")
+    flags = f"--input={tmp_path}", f"--output={tmp_path}/typed.jsonl"
+    assert fgt("predict", *flags).returncode == 0
+    assert [each["file"] for each in fgt_jax.read(tmp_path / "typed.jsonl")] == ["a/index.txt", "b/index.txt"]
+    assert "would overwrite" in fgt("predict", *flags).stderr
+    for write in (
+        lambda: fgt_jax.label(first, first, seeds={"PER": ["Bo"]}),
+        lambda: fgt_jax.split(fgt_jax.read([first]), first, tmp_path / "test.jsonl"),
+        lambda: fgt_jax.distill(fgt_jax.EntityTyper.load(), [], train=first, labelled=first),
+    ):
+        with pytest.raises(fgt_jax.FgtError, match="would overwrite"):
+            write()
+    assert first.read_text() == "Bo ran."

@@ -57,9 +57,10 @@ def compilations():
 
 
 def test_calls_of_any_size_share_two_compilations(typer):
+    typer = fgt_jax.EntityTyper(replace(typer.model, decoder=lambda scores, *_: scores.argmax()))
     for size in (1, 1000):
         typer("Oslo", [(0, 4)] * size)
-    before = compilations()
+    assert (before := compilations())
     for size in (2, 9, 50, 333, 5000):
         assert len(typer("Oslo", [(0, 4)] * size)["mentions"]) == size
     assert compilations() == before

@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import fgt_jax
-from fgt_jax.evaluation.verdicts import Verdict, calibration
+from fgt_jax.reports.verdicts import Verdict, calibration
 from fgt_jax.reports.views import format_record
 
 MARKUP = "<img src=x onerror=\"document.title='run'\"><script>document.title='run'</script>&amp;"

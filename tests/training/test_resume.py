@@ -12,6 +12,7 @@ from fsspec.implementations.memory import MemoryFileSystem
 
 import fgt_jax
 from fgt_jax import EntityTyper, FgtError, folders
+from fgt_jax.training import facts
 from fgt_jax.training.progress import Progress
 
 # Three windows a pass, and one for the held-out slice.
@@ -116,6 +117,14 @@ def test_changes_are_named_and_cost_no_progress(data, tmp_path, stop, fgt, jsonl
     (tmp_path / "m/fgt-progress/main.json").write_text("{")
     assert "damaged" in fgt(*command).stderr
     assert fgt(*command, "--restart").returncode == 0
+
+
+def test_a_run_with_an_own_optimizer_resumes_in_another_release():
+    old = {"your optimizer, loss or decoder": "lowered once", "config.dim": 8}
+    new = old | {"your optimizer, loss or decoder": "lowered otherwise", "release": "later"}
+    assert facts.changes(old, new) == []
+    assert facts.changes(old, new | {"config.dim": 9}) == ["config.dim was 8"]
+    assert facts.changes(old, new | {"your optimizer, loss or decoder": None})
 
 
 def test_a_checkpoint_of_every_released_format_resumes(data, tmp_path, caplog):

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import fgt_jax
+from fgt_jax.training import starting
 
 STILL = {"epochs": 1, "learning_rate": 1e-9}
 STORED = Path(__file__).parent.parent / "stored"
@@ -58,6 +59,7 @@ def test_a_new_type_in_the_old_tree_starts_near_its_parent(fgt, jsonl, model_fol
 def test_sizes_that_differ_from_the_starts_are_named(typer):
     with pytest.raises(fgt_jax.FgtError, match=r"--config\.dim=64"):
         fgt_jax.train(named(a="b"), start=typer, config={"dim": 8})
+    assert starting.settle("few_examples", fgt_jax.EntityTyper.load())[0].dim == 56
 
 
 def test_a_leaf_that_gains_a_child_can_still_be_the_answer(typer):

@@ -8,6 +8,7 @@ from fgt_jax.corpus.formats import Output
 from fgt_jax.corpus.records import Record
 
 _TOKEN = re.compile(r"\w[\w\u0300-\u036f]*|\S")
+_HELD, _HELD_BY_RECORD = {"start", "end", "text", "labels"}, {"text", "tokens", "mentions"}
 
 
 def write_conll(output: Output, records: Iterable[Record]) -> None:
@@ -26,13 +27,9 @@ def write_conll(output: Output, records: Iterable[Record]) -> None:
             for (start, end), mention in zip(spans, mentions, strict=True):
                 name = ",".join(mention["labels"])
                 column[start:end] = f"B-{name}", *repeat(f"I-{name}", end - start - 1)
-                output.leave_out(
-                    "CoNLL", (key for key in mention if key not in ("start", "end", "text", "labels"))
-                )
-            output.leave_out("CoNLL", (key for key in record if key not in ("text", "tokens", "mentions")))
-            output.stream.write(
-                ("".join(map("{}\t{}\n".format, tokens, column, strict=True)) + "\n").encode()
-            )
+                output.leave_out("CoNLL", mention, _HELD)
+            output.leave_out("CoNLL", record, _HELD_BY_RECORD)
+            output.stream.write("\n".join([*map("\t".join, zip(tokens, column, strict=True)), "\n"]).encode())
 
 
 def _spans(mentions: list[Record]) -> list[tuple[int, int]]:
@@ -56,7 +53,9 @@ def _obstacle(tokens: list[str], spans: list[tuple[int, int]], mentions: list[Re
     if any(start == end for start, end in spans) or not all(mention.get("labels") for mention in mentions):
         return "a mention with no type or no token"
     labels = [label for mention in mentions for label in mention["labels"]]
-    for cell in (*tokens, *labels):
+    joined = "".join(cells := [*tokens, *labels])
+    is_plain = all(cells) and joined.isprintable() and not re.search(' |-DOCSTART-|""""', joined)
+    for cell in () if is_plain else cells:
         is_awkward = not cell or cell != cell.strip(" ") or re.search("[\t\r\n\ufeff\0]", cell)
         if is_awkward or cell in ("-DOCSTART-", '""""'):
             return f"{cell!r:.40} in a column"

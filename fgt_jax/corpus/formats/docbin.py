@@ -2,12 +2,13 @@
 
 from typing import IO
 
-from fgt_jax.corpus.formats import Values, optional
-from fgt_jax.errors import FgtError
+from fgt_jax.corpus.formats import Values
+from fgt_jax.errors import FgtError, needing_extra
 
 
 def read_docbin(stream: IO[bytes]) -> Values:
-    spacy = optional("spacy", "spacy")
+    with needing_extra("spacy"):
+        import spacy
     try:
         for number, doc in enumerate(
             spacy.tokens.DocBin().from_bytes(stream.read()).get_docs(spacy.Vocab()), 1
@@ -19,6 +20,6 @@ def read_docbin(stream: IO[bytes]) -> Values:
                     {(span.start_char, span.end_char, span.label_) for span in spans}
                 )
             ]
-            yield f"document {number}", {"text": doc.text, "mentions": mentions}
+            yield number, {"text": doc.text, "mentions": mentions}
     except Exception as error:  # zlib, msgpack and spaCy each have their own.
         raise FgtError(f"the file is not a whole spaCy DocBin ({error!s:.80}). Save it again.") from None

@@ -4,41 +4,51 @@ import json
 from collections.abc import Iterable, Iterator
 from typing import IO, Any
 
-from fgt_jax.corpus.formats import Output, Values, optional
+from fgt_jax.corpus.formats import Output, Values, uniform
+from fgt_jax.corpus.formats.tables import known_columns
+from fgt_jax.corpus.options import ReadOptions
 from fgt_jax.corpus.records import Record
-from fgt_jax.corpus.shapes import NAMES, field_name
-from fgt_jax.errors import FgtError
+from fgt_jax.corpus.shapes import NAMES, SPAN_LISTS, field_name
+from fgt_jax.errors import FgtError, needing_extra
 
-_ROWS = 100
+type Columns = dict[Any, list[Any]]
+
+_ROWS = 200
 _PLACES = (*NAMES["start"], *NAMES["end"], "mention")
 
 
-def rows_of(table: Any) -> Iterable[Any] | None:
-    """The rows as plain dicts, or None if this is not a table. None of the libraries is imported."""
+def read_frame(table: Any, options: ReadOptions) -> Iterator[Values] | None:
+    """Its rows in batches, or None if this is not a table. None of the libraries is imported."""
     if hasattr(table, "features") and hasattr(table, "with_format"):
         features = table.features.to_dict() if table.features else {}
-        return _records(table.with_format(None), features)
+        return _read(table.with_format(None).iter(_ROWS), features, options)
     if hasattr(table, "schema") and hasattr(table, "to_pylist"):
-        return _arrow_rows(table.to_batches(_ROWS) if hasattr(table, "to_batches") else [table], table.schema)
+        batches = table.to_batches(_ROWS) if hasattr(table, "to_batches") else [table]
+        return _read_arrow(batches, table.schema, options)
     if hasattr(table, "itertuples"):
-        rows, columns = table.astype(object).where(table.notna(), None).itertuples(False, None), list(table)
-        return _records((dict(zip(columns, row, strict=True)) for row in rows), {})
+        whole = {title: cells.to_numpy(object, na_value=None).tolist() for title, cells in table.items()}
+        starts = range(0, len(table), _ROWS)
+        return _read(
+            ({title: whole[title][at : at + _ROWS] for title in whole} for at in starts), {}, options
+        )
     return None
 
 
-def read_parquet(stream: IO[bytes]) -> Values:
-    parquet, arrow = optional("pyarrow.parquet", "tables"), optional("pyarrow", "tables")
+def read_parquet(stream: IO[bytes], options: ReadOptions) -> Iterator[Values]:
+    with needing_extra("tables"):
+        import pyarrow.parquet
     try:
-        file = parquet.ParquetFile(stream)
-        for number, row in enumerate(_arrow_rows(file.iter_batches(_ROWS), file.schema_arrow), 1):
-            yield f"row {number}", row
-    except (arrow.ArrowException, OSError, ValueError) as error:
+        file = pyarrow.parquet.ParquetFile(stream)
+        yield from _read_arrow(file.iter_batches(_ROWS), file.schema_arrow, options)
+    except (pyarrow.ArrowException, OSError, ValueError) as error:
         raise FgtError(f"the Parquet file is damaged or cut short ({error!s:.80}). Fetch it again.") from None
 
 
 def write_parquet(output: Output, records: Iterable[Record]) -> None:
     """A record a row. A column's type depends on all its values, so the rows are gathered first."""
-    parquet, arrow = optional("pyarrow.parquet", "tables"), optional("pyarrow", "tables")
+    with needing_extra("tables"):
+        import pyarrow as arrow
+        from pyarrow import parquet
     rows, columns = list(records), {}
     try:
         for key in dict.fromkeys(key for row in rows for key in row):
@@ -53,9 +63,32 @@ def write_parquet(output: Output, records: Iterable[Record]) -> None:
     output.stream.write(buffer.getvalue())
 
 
-def _arrow_rows(batches: Iterable[Any], schema: Any) -> Iterator[Any]:
+def _read_arrow(batches: Iterable[Any], schema: Any, options: ReadOptions) -> Iterator[Values]:
     features = json.loads((schema.metadata or {}).get(b"huggingface", "{}")).get("info", {}).get("features")
-    return _records((row for batch in batches for row in batch.to_pylist()), features)
+    return _read((batch.to_pydict() for batch in batches), features, options)
+
+
+def _read(batches: Iterable[Columns], features: Any, options: ReadOptions) -> Iterator[Values]:
+    places, has_classes = range(1, 1), "ClassLabel" in str(features)
+    for columns in batches:
+        places = range(places.stop, places.stop + len(next(iter(columns.values()), ())))
+        if not has_classes and (checked := uniform.read_columns(columns, places, options, join=False)):
+            yield checked
+            continue
+        rows = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+        checked = None if has_classes else uniform.read_dicts(rows, places, options)
+        yield checked or list(zip(places, _named(_records(rows, features), list(columns)), strict=True))
+
+
+def _named(records: Iterable[Record], titles: list[Any]) -> Iterator[Record]:
+    """As in a CSV file, a column such as "Entity" holds the mentions, though they have no types."""
+    is_flat = set(map(field_name, titles)).isdisjoint((*SPAN_LISTS[:-2], "mention"))
+    title: Any = titles[at] if is_flat and (at := known_columns(titles).get("mention")) is not None else None
+    for record in records:
+        is_named = field_name(title) != "name" and isinstance(record.get(title), str)
+        yield (
+            {"mention" if key == title else key: each for key, each in record.items()} if is_named else record
+        )
 
 
 def _records(rows: Iterable[Record], features: Any) -> Iterator[Record]:

@@ -3,15 +3,16 @@
 import contextlib
 import json
 import re
-from collections.abc import Iterable
-from itertools import islice
+from collections.abc import Iterable, Iterator
+from itertools import batched, islice
 from typing import Any
 
 import msgspec
 
 from fgt_jax.corpus.blocks import Block
-from fgt_jax.corpus.formats import Output, Values, uniform
-from fgt_jax.corpus.records import Record, check_record
+from fgt_jax.corpus.formats import BATCH, Output, Values, in_batches, uniform
+from fgt_jax.corpus.options import ReadOptions
+from fgt_jax.corpus.records import Record
 from fgt_jax.errors import FgtError
 
 MOST_LEVELS = 200
@@ -21,17 +22,11 @@ _ENCODER = msgspec.json.Encoder(enc_hook=str)  # Tables may hold dates and the l
 
 
 def read_jsonl(block: Block, keys: uniform.Keys | None) -> Values:
-    checked = uniform.read_uniform(block, keys) if keys else None
-    return checked or _read_each(block.text(), block.lines.start)
+    return uniform.read_json(block.data, block.lines, keys) or _read_each(block.text(), block.lines.start)
 
 
-def find_keys(head: str) -> uniform.Keys | None:
-    """The keys of the first record that is in our own shape and has mentions."""
-    for _, value in islice(_read_each(head, 1), 50):
-        with contextlib.suppress(FgtError):
-            if isinstance(value, dict) and (mentions := check_record(value, "spans")["mentions"]):
-                return tuple(value), tuple(mentions[0])
-    return None
+def find_keys(head: str, options: ReadOptions) -> uniform.Keys | None:
+    return uniform.find_keys((value for _, value in islice(_read_each(head, 1), 50)), options)
 
 
 def _read_each(text: str, first: int) -> Values:
@@ -57,8 +52,25 @@ def _read_each(text: str, first: int) -> Values:
         yield number, value
 
 
-def read_json(text: str) -> Values:
-    """A list of records, or records one after another, laid out in any way."""
+def read_json(text: str, options: ReadOptions) -> Iterator[Values]:
+    """A list of records, or records one after another, laid out in any way. They come in batches."""
+    with contextlib.suppress(msgspec.DecodeError, RecursionError):
+        items = list(map(bytes, msgspec.json.decode(data := text.encode(), type=list[msgspec.Raw])))
+        keys = uniform.find_keys(map(msgspec.json.decode, items[:50]), options)
+        if checked := uniform.read_json(b"\n".join(items), list(_line_numbers(data, items)), keys):
+            return checked.in_batches()
+    return in_batches(_read_list(text))
+
+
+def _line_numbers(data: bytes, items: list[bytes]) -> Iterator[int]:
+    number, start, end = 1, 0, 0
+    for item in items:
+        number += data.count(b"\n", start, start := data.index(item[:1], end))
+        end = start + len(item)
+        yield number
+
+
+def _read_list(text: str) -> Values:
     opening = re.match(r"\s*\[(?!\s*\")", text)
     at, number, counted = opening.end() if opening else 0, 1, 0
     while True:
@@ -105,5 +117,4 @@ def encode_jsonl(records: Iterable[Any]) -> bytes:
 
 
 def write_jsonl(output: Output, records: Iterable[Record]) -> None:
-    for record in records:
-        output.stream.write(encode_jsonl([record]))
+    output.stream.writelines(map(encode_jsonl, batched(records, BATCH, strict=False)))

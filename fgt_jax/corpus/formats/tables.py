@@ -4,21 +4,26 @@ import ast
 import contextlib
 import re
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from typing import IO, Any
 
 import msgspec
 
-from fgt_jax.corpus.formats import Values, csv_out, optional
+from fgt_jax.corpus.formats import BATCH, Values, csv_out, in_batches, uniform
+from fgt_jax.corpus.offsets import check_repeats
 from fgt_jax.corpus.options import ReadOptions, Tally
 from fgt_jax.corpus.records import check_record
 from fgt_jax.corpus.shapes import NAMES, SPAN_LISTS, TAG_LISTS, field_name, to_record
-from fgt_jax.errors import FgtError
+from fgt_jax.errors import FgtError, needing_extra
 
-_NO_HEADER = "the table has no header that we know. Name its columns: text, start, end, label."
+_NO_HEADER = (
+    "the table has no header that we know. Name its columns text, mention and type; "
+    "or text, start, end and type."
+)
 TITLE_ROWS = 30
-_SENTENCE_COLUMNS = ("text", "sentence_id", "sent_id", "sentence_number")
+_SENTENCE_COLUMNS = ("text", "sentence_id", "sent_id", "sentence_number", "sentence_idx")
+_DOCUMENT_COLUMNS = ("document", "document_id", "doc", "doc_id")
 _COLUMNS = NAMES | {
     "token": ("token", "word"),
     "spans": SPAN_LISTS[:-2],
@@ -26,25 +31,32 @@ _COLUMNS = NAMES | {
 }
 _LISTS = frozenset({"tokens", *SPAN_LISTS, *TAG_LISTS})
 _STRING = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\"""")
+_NUMBERS = re.compile(r"\[[\d\s]*\]")
 
 Rows = Iterable[tuple[Any, Sequence[Any]]]
 
 
 def read_sheets(stream: IO[bytes]) -> dict[str, list[Sequence[Any]]]:
-    library = optional("openpyxl", "tables")
+    with needing_extra("tables"):
+        from openpyxl import load_workbook
+        from openpyxl.utils.escape import unescape
     try:
         with warnings.catch_warnings(action="ignore"):  # About styles, which we do not read.
-            book = library.load_workbook(stream, read_only=True, data_only=True)
+            book = load_workbook(stream, read_only=True, data_only=True)
             sheets: dict[str, list[Sequence[Any]]] = {}
             for sheet in book.worksheets:
                 sheet.reset_dimensions()  # Some programs store a wrong size.
-                sheets[sheet.title] = list(sheet.iter_rows(values_only=True))
+                sheets[sheet.title] = [
+                    # Excel stores a carriage return as _x000D_, and openpyxl leaves it so.
+                    [unescape(cell) if type(cell) is str and "_x00" in cell else cell for cell in row]
+                    for row in sheet.iter_rows(values_only=True)
+                ]
     except Exception as error:  # Zip, XML and openpyxl each have their own.
         raise FgtError(f"the file is not a whole .xlsx workbook ({error!s:.80}). Save it again.") from None
     return sheets
 
 
-def read_xlsx(stream: IO[bytes], options: ReadOptions, tally: Tally) -> Values:
+def read_xlsx(stream: IO[bytes], options: ReadOptions, tally: Tally) -> Iterator[Values]:
     """Every sheet that has a header."""
     sheets = read_sheets(stream)
     tables = {title: rows for title, rows in sheets.items() if any(map(known_columns, rows[:TITLE_ROWS]))}
@@ -72,7 +84,8 @@ def known_columns(row: Sequence[Any]) -> dict[str, int]:
     return found if "text" in found or {"tokens", "labels"} <= found.keys() else {}
 
 
-def read_table(rows: Rows, options: ReadOptions, tally: Tally) -> Values:
+def read_table(rows: Rows, options: ReadOptions, tally: Tally) -> Iterator[Values]:
+    """The records, in batches."""
     rows = iter(rows)
     top = list(islice(rows, TITLE_ROWS))
     at = max(range(len(top)), key=lambda n: len(known_columns(top[n][1])), default=None)
@@ -102,15 +115,39 @@ def read_table(rows: Rows, options: ReadOptions, tally: Tally) -> Values:
         }  # The other columns are not about one mention, and keep their names.
     for name, column in columns.items():
         titles[column] = name
-    body = (
-        (place, _fields(titles, row, is_ours))
-        for place, row in chain(top[at + 1 :], rows)
-        if list(row) != list(header)  # Joined files repeat it.
-    )
+
+    def filled(rows: Rows) -> Values:
+        # Joined files repeat the header.
+        return ((place, _fields(titles, row, is_ours)) for place, row in rows if list(row) != list(header))
+
+    body, has_spans = chain(top[at + 1 :], rows), "start" in columns or "mention" in columns
     if "token" in columns:
-        yield from _by_token(body, titles)
-    else:
-        yield from _by_mention(body, "start" in columns or "mention" in columns, is_ours, options, tally)
+        yield from in_batches(_by_token(filled(body), titles))
+        return
+    for batch in _whole_texts(body, header, columns.get("text", columns.get("tokens", 0))):
+        places, cells = zip(*batch, strict=True)
+        is_regular = set(map(len, cells)) == {len(titles)}
+        by_title = dict(zip(titles, zip(*cells, strict=False), strict=False)) if is_regular else {}
+        yield uniform.read_columns(by_title, places, options, join=True) or list(
+            _by_mention(filled(batch), has_spans, is_ours, options, tally)
+        )
+
+
+def _whole_texts(rows: Iterator[Any], header: Sequence[Any], column: int) -> Iterator[list[Any]]:
+    """Batches of rows, cut only between two different texts, so that no record is in two."""
+    batch: list[Any] = []
+    while more := list(islice(rows, 2 * BATCH)):
+        batch += more
+        for cut in range(len(batch) - 1, len(batch) - len(more), -1):
+            texts = {
+                str(row[column] or "").strip() for _, row in batch[cut - 1 : cut + 1] if column < len(row)
+            }
+            if len(texts - {"", str(header[column]).strip()}) == 2:
+                yield batch[:cut]
+                batch = batch[cut:]
+                break
+    if batch:
+        yield batch
 
 
 def _fields(titles: list[str], row: Sequence[Any], is_ours: bool) -> Any:
@@ -132,7 +169,7 @@ def _fields(titles: list[str], row: Sequence[Any], is_ours: bool) -> Any:
 
 
 def _as_list(cell: str) -> Any:
-    """A list as pandas writes one in a cell. An array of strings has no commas."""
+    """A list as pandas writes one in a cell. An array has no commas."""
     with (
         contextlib.suppress(MemoryError, RecursionError, SyntaxError, TypeError, ValueError),
         warnings.catch_warnings(action="ignore"),
@@ -140,14 +177,16 @@ def _as_list(cell: str) -> Any:
         if re.fullmatch(r"\[[\s,]*\]", _STRING.sub("", cell)):
             value = list(map(ast.literal_eval, _STRING.findall(cell)))
         else:
-            value = ast.literal_eval(cell)
+            value = ast.literal_eval(
+                re.sub(r"(?<=\d)\s+(?=\d)", ",", cell) if _NUMBERS.fullmatch(cell) else cell
+            )
         return msgspec.json.decode(msgspec.json.encode(value))  # Only what a record may hold.
     return cell
 
 
 def _by_mention(rows: Values, has_spans: bool, is_ours: bool, options: ReadOptions, tally: Tally) -> Values:
     """Neighbouring rows that differ only in their mention make one record."""
-    start, pending, pending_key = None, None, None
+    start, pending, pending_key, text = None, None, None, ""
     for place, fields in rows:
         if not fields:
             continue
@@ -159,13 +198,15 @@ def _by_mention(rows: Values, has_spans: bool, is_ours: bool, options: ReadOptio
                 tally["Rows skipped because they have no text and no mention"] += 1
                 continue
             if is_ours:
-                fields.setdefault("text", "")
+                text = fields.setdefault("text", text if pending_key and number == pending_key[0] else "")
                 if "scores" in fields:
                     fields["scores"] = _scores(fields["scores"])
             if has_spans and fields.keys().isdisjoint(("start", "end", "mention", "labels")):
                 fields["mentions"] = []
             record = check_record(to_record(fields, options, tally), "spans" if has_spans else "text")
             key = number, {name: value for name, value in record.items() if name != "mentions"}
+            if key == pending_key and has_spans and "start" not in fields:
+                check_repeats(pending["mentions"] + record["mentions"])  # type: ignore[index]
         except FgtError as fault:
             record, key = fault, None  # type: ignore[assignment]
         if pending is not None and key is not None and key == pending_key and has_spans:
@@ -188,11 +229,13 @@ def _scores(cell: Any) -> list[float]:
 def _by_token(rows: Values, titles: list[str]) -> Values:
     """A new sentence number starts a sentence. With no column of those, an empty row does."""
     column = next((title for title in titles if field_name(title) in _SENTENCE_COLUMNS), None)
+    document = next((title for title in titles if field_name(title) in _DOCUMENT_COLUMNS), None)
     sentence: list[tuple[Any, Any]] = []
-    current = None
+    current = None, None
     for place, fields in rows:
-        name = fields.get(column, current) if isinstance(fields, dict) else current
-        if sentence and (name != current if column else not fields):
+        given = fields if isinstance(fields, dict) else {}
+        name = given.get(column, current[0]), given.get(document, current[1])
+        if sentence and (name != current or not (column or fields)):
             yield _sentence(sentence)
             sentence = []
         current = name

@@ -80,5 +80,5 @@ def test_the_teachers_work_outlives_a_failed_student(teacher, tmp_path, monkeypa
         fgt_jax.distill(teacher, [marked("zoe", "sang")], also=[([], 1)])
     (kept,) = tmp_path.glob("*.jsonl")
     assert json.loads(kept.read_text())["mentions"][0]["labels"] == ["person", "person-singer"]
-    with pytest.raises(fgt_jax.FgtError, match="a file of their own"):
+    with pytest.raises(fgt_jax.FgtError, match="would overwrite a file of --also"):
         fgt_jax.distill(teacher, [marked("zoe", "sang")], also=[(kept, 1)], labelled=kept)

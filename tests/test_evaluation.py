@@ -22,7 +22,7 @@ def test_scores_by_hand():
     scores = evaluate(GOLD, predictions=PREDICTED)
     assert (scores["strict"], scores["macro_f1"], scores["micro_f1"]) == pytest.approx((1 / 3, 4 / 7, 2 / 3))
     assert scores["by_level"]["2"] == pytest.approx(
-        {"precision": 1, "recall": 0.5, "f1": 2 / 3, "predicted": 1, "gold": 2}
+        {"precision": 1, "recall": 0.5, "f1": 2 / 3, "correct": 1, "predicted": 1, "gold": 2}
     )
     assert scores["by_type"]["/p"]["precision"] == pytest.approx(2 / 3)
 

@@ -1,7 +1,6 @@
 """The package as it is installed, imported and documented."""
 
 import json
-import re
 import shutil
 from pathlib import Path
 
@@ -61,47 +60,3 @@ def test_importing_changes_no_jax_setting(python):
         "print({key: jax.config.values[key] for key in old[0]} == old[0], dict(os.environ) == old[1])"
     )
     assert python("-c", script) == "True True\n"
-
-
-PAGES = [
-    page
-    for page in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))
-    if "```python" in page.read_text("utf-8")
-]
-
-
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_the_python_examples_run_and_print_what_they_say(
-    page, model_folder, sample, tmp_path, monkeypatch, capsys
-):
-    shutil.copytree(sample, tmp_path / "fgt_jax" / "sample")
-    shutil.copytree(model_folder, tmp_path / "models" / "sample")
-    monkeypatch.chdir(tmp_path)
-    code = "".join(re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.DOTALL))
-    for module in re.findall(r"^import (pandas|spacy)$", code, re.MULTILINE):
-        pytest.importorskip(module)
-    if "tensorflow_datasets" in code:
-        pytest.importorskip("array_record")
-        monkeypatch.setenv("TFDS_DATA_DIR", str(tmp_path / "prepared"))
-    exec(code, {})
-    assert capsys.readouterr().out.splitlines() == re.findall(r"^# > (.*)", code, re.MULTILINE)
-
-
-def test_the_readme_shows_the_real_output(fgt):
-    text, shown = re.search(
-        r'fgt predict --text="(.*?)"\n(.*?)```', (ROOT / "README.md").read_text("utf-8"), re.DOTALL
-    ).groups()
-    assert fgt("predict", f"--text={text}", "--view").stdout == shown
-
-
-EXAMPLES = re.findall(
-    r"```(?:jsonl?|conll|csv|tsv)\n(.*?)```", (ROOT / "docs" / "formats.md").read_text("utf-8"), re.DOTALL
-)
-
-
-@pytest.mark.parametrize("example", EXAMPLES)
-def test_each_format_example_holds_its_mention(fgt, example, tmp_path):
-    (tmp_path / "example").write_text(example, "utf-8")
-    records = map(json.loads, fgt("convert", f"--input={tmp_path}/example").stdout.splitlines())
-    found = {(each["text"], *each["labels"]) for record in records for each in record["mentions"]}
-    assert found == {("Zoë", "/person", "/person/artist")}

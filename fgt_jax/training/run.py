@@ -30,6 +30,8 @@ logger = logging.getLogger(__name__)
 # A pass over a small set is a few noisy steps, so states are judged over at least this many mentions.
 _SETTLING_MENTIONS = 20_000
 _PASSES_WITHOUT_DEV = 5
+# A small run is mostly compiling. Its table is padded to a usual size, so that a sweep's runs compile alike.
+_FEW_ROWS = 1 << 16
 _LEAST_GAIN = 0.001  # Less does not repay a pass over a million mentions.
 _TUNING_PASSES, _TUNING_MENTIONS = 2, 8000  # An encoder is tuned for at least as many of each.
 
@@ -80,12 +82,18 @@ class Run:
         self._pending: list[jax.Array] = []  # Losses that the device may still be computing.
 
     def start(self, first: core.Params) -> None:
-        self._state = devices.place(self._passes.first_state(jax.jit(self._first_state)(first)), self._mesh)
+        rows = len(self._problem.counts)
+        if rows < _FEW_ROWS and not self._problem.config.kernel.neighbours:
+            rows = max(1 << rows.bit_length(), _FEW_ROWS // 8)
+        state = jax.jit(self._first_state, static_argnums=1)(first, rows)
+        self._state = devices.place(self._passes.first_state(state), self._mesh)
 
     def resume(self, position: dict[str, Any], leaves: dict[str, list[np.ndarray]]) -> None:
         self._at = msgspec.convert(position, _Position)
         first = core.Params(*leaves["state"][:2])
-        like = jax.eval_shape(lambda first: self._passes.first_state(self._first_state(first)), first)
+        like = jax.eval_shape(
+            lambda first: self._passes.first_state(self._first_state(first, len(first.features))), first
+        )
 
         def state(key: str) -> Any:
             return None if key not in leaves else _refill(like, devices.place(leaves.pop(key), self._mesh))
@@ -110,15 +118,16 @@ class Run:
             # The held-out slice has served; now the model learns from it as often as from the rest.
             while at.epoch <= len(at.history) + at.best:
                 self._pass(held_out=True)
-        params = jax.device_get(passes.params(self._state))
+        features, types = jax.device_get(passes.params(self._state))
+        params = core.Params(features[: len(self._problem.counts)], types)
         self._check_finite(float(params.features.sum() + params.types.sum()), at.best)
         kernel = passes.final_kernel(self._state, self._kernel, held_out=True)
         return params, kernel, passes.encoder(self._state), Tuned(math.nan, *at.tuned)
 
-    def _first_state(self, first: core.Params) -> TrainState:
+    def _first_state(self, first: core.Params, rows: int) -> TrainState:
         # Features start at zero, so one that is never updated adds nothing and need not be stored.
-        size = len(self._problem.counts), first.types.shape[1]
-        params = first._replace(features=jnp.zeros(size) if first.features is None else first.features)
+        features = jnp.zeros((0, first.types.shape[1])) if first.features is None else first.features
+        params = first._replace(features=jnp.pad(features, [(0, rows - len(features)), (0, 0)]))
         return TrainState(params, self._optimizer.init(params))
 
     def _learn(self, record: Recorder) -> None:

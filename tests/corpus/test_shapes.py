@@ -30,6 +30,14 @@ def test_other_tools_records(jsonl, mentions, record):
     assert json.dumps(record) == before
 
 
+EITHER = "🎉🎉🎉🎉 Zoë met Bob"  # 9 to 12 is a word, whichever it counts.
+
+
+@pytest.mark.parametrize("start", [2, 3])
+def test_after_an_emoji_only_one_reading_may_give_whole_words(mentions, start):
+    assert mentions([{"text": "🎉 Zoë sang.", "label": [[start, start + 3, "x"]]}]) == [("Zoë", "x")]
+
+
 def studio(*answers):
     results = [[{"value": {"start": start, "end": start + 3, "labels": ["x"]}}] for start in answers]
     return {"data": {"text": TEXT}, "annotations": [{"result": result} for result in results]}
@@ -41,10 +49,10 @@ def studio(*answers):
         *[
             (record, "--offsets=utf16", {"offsets": "utf16"}, [("Zoë", "x")])
             for record in (
-                studio(3),
-                {"text": "🎉🎉🎉🎉 Zoë met Bob", "label": [[9, 12, "x"]]},
-                {"text": TEXT, "labels": [[3, 6, "x"]]},
-                {"text": TEXT, "entities": [{"start_offset": 3, "end_offset": 6, "label": "x"}]},
+                studio(9) | {"data": {"text": EITHER}},
+                {"text": EITHER, "label": [[9, 12, "x"]]},
+                {"text": EITHER, "labels": [[9, 12, "x"]]},
+                {"text": EITHER, "entities": [{"start_offset": 9, "end_offset": 12, "label": "x"}]},
             )
         ],
         (

@@ -41,7 +41,7 @@ def test_packed_texts_get_the_pieces_and_states_of_the_reference(pretrained, nam
     assert [span.window for span in spans] == [wanted[f"{name} {n} ids"].tolist() for n in (0, 1)]
     ((rows, _),) = pieces.in_blocks(spans, pieces.pack(spans, 64), 64, 1)
     with jax.default_matmul_precision("highest"):
-        states = jax.jit(Bert(encoder.shape).apply)({"params": encoder.weights}, *rows[:3])
+        states = Bert(encoder.shape).apply({"params": encoder.weights}, *rows[:3])
     for number in (0, 1):
         found = np.asarray(states)[rows.texts == number + 1][:, ::8]
         np.testing.assert_allclose(found, wanted[f"{name} {number} states"], atol=1e-4, rtol=0)

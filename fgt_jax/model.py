@@ -1,6 +1,8 @@
 """A trained model: all that prediction needs. Opening one loads no JAX."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import starmap
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +13,8 @@ from fgt_jax.decoders import Decoder, Decoding
 from fgt_jax.features import Extractor
 from fgt_jax.features.tables import WordTable
 from fgt_jax.taxonomy import Taxonomy, pad
+
+_CACHED_WEIGHTS, _CACHED_SCORES = 200_000, 60_000  # As many as stay in the processor's cache.
 
 type AnyKernel = core.Kernel | core.Affinity | None
 
@@ -78,6 +82,25 @@ def column_paths(taxonomy: Taxonomy, stops: tuple[str, ...]) -> np.ndarray:
     """`Taxonomy.paths`, followed by the path of each stop."""
     paths = [path[path >= 0].tolist() for path in taxonomy.paths]
     return pad(paths + [[*paths[taxonomy.index[name]], len(paths) + n] for n, name in enumerate(stops)])
+
+
+def block_size(columns: int) -> int:
+    """The mentions whose scores are decoded at once."""
+    return max(_CACHED_SCORES // columns, 1)
+
+
+def score_blocks(params: Params, rows: np.ndarray, values: np.ndarray) -> Iterator[np.ndarray]:
+    """`core.score` in NumPy, a block of mentions at a time. A product for each rounds alike in any batch."""
+    features, types = map(np.asarray, params)
+    size, step = block_size(len(types)), max(_CACHED_WEIGHTS // (rows.shape[1] * features.shape[1]), 1)
+    for start in range(0, len(rows), size):
+        parts = (
+            slice(at, min(at + step, start + size)) for at in range(start, min(start + size, len(rows)), step)
+        )
+        gathered = (
+            (values[part], features.take(rows[part], 0).astype(np.float32, copy=False)) for part in parts
+        )
+        yield np.matvec(types, np.concatenate(list(starmap(np.vecmat, gathered))))
 
 
 def row_table(buckets: np.ndarray, extractor: Extractor) -> np.ndarray:

@@ -25,7 +25,7 @@ _OPENING = """# API reference
 
 def reference() -> str:
     parts = [_OPENING, "## Python\n"]
-    for name in sorted(set(fgt_jax.__all__) - {"core"}, key=str.lower):
+    for name in sorted(set(dir(fgt_jax)) - {"core"}, key=str.lower):
         parts.append(f"### `fgt_jax.{name}`\n\n```text\n{_describe(name, thing := getattr(fgt_jax, name))}")
         parts += [_describe(f".{each}", getattr(thing, each)) for each in _MEMBERS.get(name, "").split()]
         parts[-1] += "```\n"

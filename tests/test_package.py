@@ -25,6 +25,9 @@ def test_an_install_trains_and_predicts_outside_the_checkout(python, source, tmp
 
     place, sample = {"cwd": tmp_path, "PYTHONPATH": str(site)}, site / "fgt_jax" / "sample"
     assert python("-c", "import fgt_jax; print(fgt_jax.__file__)", **place).startswith(str(site))
+    assert "/location/GPE" in python(site / "bin" / "fgt", "predict", "--text=She lives in Oslo.", **place)
+    if source == "git":  # pip has built the same wheel.
+        return
     python(
         site / "bin" / "fgt",
         "train",
@@ -36,7 +39,6 @@ def test_an_install_trains_and_predicts_outside_the_checkout(python, source, tmp
     )
     typed = python(site / "bin" / "fgt", "predict", "--model=m", f"--input={sample}/test.jsonl", **place)
     assert "/art/film" in json.loads(typed.splitlines()[0])["mentions"][1]["labels"]
-    assert "/location/GPE" in python(site / "bin" / "fgt", "predict", "--text=She lives in Oslo.", **place)
 
 
 def test_prediction_imports_no_training_code(python, model_folder, sample):

@@ -97,6 +97,17 @@ def parents_of(paths: Any) -> Any:
     return xp.where(depths > 1, paths[xp.arange(len(paths)), depths - 2], -1)
 
 
+def on_path(upper: Any, lower: Any, paths: Any) -> Any:
+    """`[upper, lower]`: whether the upper type is the lower one or its ancestor. Both are padded with -1."""
+    is_step = (upper[..., :, None, None] == paths[lower][..., None, :, :]).any(axis=-1)
+    return is_step & (upper >= 0)[..., :, None] & (lower >= 0)[..., None, :]
+
+
+def are_ends(types: Any, paths: Any) -> Any:
+    """Whether each of these distinct types has none of the others below it."""
+    return on_path(types, types, paths).sum(axis=-1) == 1
+
+
 def softmax(scores: Any) -> Any:
     odds = namespace(scores).exp(scores - scores.max(axis=-1, keepdims=True))
     return odds / odds.sum(axis=-1, keepdims=True)

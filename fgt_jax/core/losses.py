@@ -7,7 +7,7 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, ArrayLike, Bool, Float, Int
 
-from fgt_jax.core.decoding import path_scores, type_probabilities
+from fgt_jax.core.decoding import are_ends, path_scores, type_probabilities
 from fgt_jax.core.warp import sides
 
 _FAR_BELOW = -1e30  # -inf would make a softmax over nothing NaN.
@@ -51,7 +51,7 @@ def maxent_loss(
     logs = jax.nn.log_softmax(jnp.where(counts, means, _FAR_BELOW))
     is_below = (paths[None] == positives[:, None, None]).any(axis=2) & counts[None]
     totals = jax.nn.logsumexp(jnp.where(is_below, logs[None], _FAR_BELOW), axis=1)
-    return -jnp.where(gold_paths(positives, paths)[1] & is_below.any(axis=1), totals, 0).sum()
+    return -jnp.where(are_ends(positives, paths) & is_below.any(axis=1), totals, 0).sum()
 
 
 def teacher_loss(
@@ -73,14 +73,8 @@ def best_candidate(
 
     The others are neither positive nor negative. `positives` must include their ancestors.
     """
-    scores, positives = jnp.asarray(scores), jnp.asarray(positives)
-    gold, is_end = gold_paths(positives, paths)
+    scores, positives, paths = jnp.asarray(scores), jnp.asarray(positives), jnp.asarray(paths)
+    gold, is_end = jnp.where(positives[:, None] >= 0, paths[positives], -1), are_ends(positives, paths)
     means = (scores[gold] * (gold >= 0)).sum(axis=1) / jnp.maximum((gold >= 0).sum(axis=1), 1)
     best, types = gold[jnp.where(is_end, means, -jnp.inf).argmax()], jnp.arange(len(scores))[None]
     return (best[:, None] == types).any(axis=0) | (positives[:, None] != types).all(axis=0)
-
-
-def gold_paths(positives: Array, paths: ArrayLike) -> tuple[Array, Array]:
-    """The path of each positive, and whether it ends there: whether no other positive lies below."""
-    gold = jnp.where(positives[:, None] >= 0, jnp.asarray(paths)[positives], -1)
-    return gold, ((gold[None] == positives[:, None, None]).sum(axis=(1, 2)) == 1) & (positives >= 0)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import jaxtyping as jt
 import numpy as np
 
-from fgt_jax.core.decoding import namespace, parents_of
+from fgt_jax.core.decoding import are_ends, namespace, on_path, parents_of
 
 TypeSets = jt.Bool[Any, "mentions types"]
 Weights = jt.Shaped[Any, " mentions"] | None
@@ -63,17 +63,11 @@ def melamed_resnik(
     """
     xp: Any = namespace(predicted, gold, paths)
     paths = xp.asarray(paths)
-    is_answer, is_gold = (_on_path(types, types, paths).sum(axis=2) == 1 for types in (predicted, gold))
+    is_answer, is_gold = are_ends(predicted, paths), are_ends(gold, paths)
     shares = _shares(paths, xp)
-    passed_down = _on_path(predicted, gold, paths) * shares[gold][:, None] / shares[predicted][:, :, None]
-    credit = xp.where(_on_path(gold, predicted, paths).mT, 1, passed_down)
+    passed_down = on_path(predicted, gold, paths) * shares[gold][:, None] / shares[predicted][:, :, None]
+    credit = xp.where(on_path(gold, predicted, paths).mT, 1, passed_down)
     return ratio((credit * is_answer[:, :, None] * is_gold[:, None]).sum(axis=(1, 2)), is_answer.sum(axis=1))
-
-
-def _on_path(upper: Any, lower: Any, paths: Any) -> Any:
-    """`[mentions, upper, lower]`: whether the upper type is the lower one or its ancestor."""
-    is_step = (upper[:, :, None, None] == paths[lower][:, None]).any(axis=3)
-    return is_step & (upper >= 0)[:, :, None] & (lower >= 0)[:, None]
 
 
 def _shares(paths: Any, xp: Any) -> Any:

@@ -4,10 +4,10 @@ import jax
 import numpy as np
 
 from fgt_jax import core
-from fgt_jax.applying import block_size, score_batch
+from fgt_jax.applying import score_batch
 from fgt_jax.compiling import exact_jit
 from fgt_jax.decoders import Decoder, Decoding, answer
-from fgt_jax.model import AnyKernel, Model
+from fgt_jax.model import AnyKernel, Model, block_size
 
 _SMALL, _LARGE = 8, 496
 
@@ -18,11 +18,8 @@ class Compiled:
 
     def __call__(self, wanted: str, decoding: Decoding, ids: np.ndarray, values: np.ndarray) -> np.ndarray:
         """As `Scorer._run`."""
-        size = (
-            _SMALL
-            if wanted == "paths" and len(ids) <= 6 * _SMALL
-            else block_size(_LARGE, len(decoding.paths))
-        )
+        size = _LARGE if jax.default_backend() != "cpu" else min(_LARGE, 8 * block_size(len(decoding.paths)))
+        size = _SMALL if wanted == "paths" and len(ids) <= 6 * _SMALL else size
         arguments = *self._arrays, jax.device_put(decoding)
         blocks = [
             _COMPILED[size > _SMALL](*arguments, *block, wanted, self._decoder)

@@ -10,10 +10,9 @@ import numpy as np
 from fgt_jax.corpus import Corpus
 from fgt_jax.decoders import answer
 from fgt_jax.inference.wishes import check_type
-from fgt_jax.model import Model, row_table
+from fgt_jax.model import Model, row_table, score_blocks
 
 _SMALL_JOB = 2_000_000  # Weights read: those of about 400 mentions.
-_CACHED_WEIGHTS, _CACHED_SCORES = 200_000, 60_000  # As many as stay in the processor's cache.
 _RULED_OUT = -1e4
 
 type Mentions = Corpus | tuple[np.ndarray, np.ndarray]  # Or what the model's extractor gave for it.
@@ -84,23 +83,8 @@ class Scorer:
         weights = (ids.size + len(ids) * len(decoding.paths) // 4) * model.params.types.shape[1]
         if model.kernel or callable(model.decoder) or (weights > _SMALL_JOB and _has_accelerator()):
             return self._compiled(wanted, decoding, ids, values)
-        rows, size = self._rows.take(ids), max(_CACHED_SCORES // len(decoding.paths), 1)
-        blocks = (
-            self._scores(rows[at : at + size], values[at : at + size]) for at in range(0, len(ids), size)
-        )
+        blocks = score_blocks(model.params, self._rows.take(ids), values)
         return np.concatenate([answer(wanted, each, decoding, model.decoder) for each in blocks])
-
-    def _scores(self, rows: np.ndarray, values: np.ndarray) -> np.ndarray:
-        """`core.score`. A product for each mention rounds alike in any batch."""
-        features, types = map(np.asarray, self.model.params)
-        size = max(_CACHED_WEIGHTS // (rows.shape[1] * features.shape[1]), 1)
-        embeddings = [
-            np.vecmat(
-                values[at : at + size], features.take(rows[at : at + size], 0).astype(np.float32, copy=False)
-            )
-            for at in range(0, len(rows), size)
-        ]
-        return np.matvec(types, np.concatenate(embeddings))
 
 
 def _has_accelerator() -> bool:

@@ -137,7 +137,7 @@ def _run(
     optimizer = given or row_adagrad(config.learning_rate)
     optimizer = with_fixed_types(optimizer) if config.scorer == "table" else optimizer
     loss = make_loss(config, problem.paths, problem.has_candidates, problem.unknown)
-    run = Run(problem, loss, optimizer, progress)
+    run = Run(problem, loss, optimizer, progress, is_ours=not (given or callable(config.loss)))
     facts = partial(run_facts, problem, start, loss, optimizer, has_own_optimizer=bool(given))
     if saved := progress.begin(facts, config.checkpoint_seconds):
         run.resume(*saved)

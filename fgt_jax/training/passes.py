@@ -5,7 +5,7 @@ scores a window of mentions at once, and makes its batches from those whose loss
 """
 
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 import jax
@@ -17,6 +17,7 @@ from tqdm.auto import tqdm
 
 from fgt_jax import core
 from fgt_jax.applying import score_batch
+from fgt_jax.digests import digest
 from fgt_jax.model import AnyKernel
 from fgt_jax.training import devices
 from fgt_jax.training.kernels import MOST_CLUSTERED, mention_kernel
@@ -25,12 +26,16 @@ from fgt_jax.training.sampling import make_sampled_step
 from fgt_jax.training.step import Batch, Loss, TrainState, gather, own_share, train_step
 from fgt_jax.training.windows import WINDOW_SPECS, Window, Windows, drop_features
 
+# The settings that the compiled function does not see, but for the shapes of its arguments.
+_UNSEEN = {"seed", "epochs", "max_epochs", "patience", "holdout", "checkpoint_seconds", "finder"}
+_UNSEEN |= {"features", "buckets", "min_count", "kernel"}
+
 
 class Passes:
     """Runs the passes of the sparse model, all through one compiled function."""
 
     def __init__(
-        self, problem: Problem, loss: Loss, optimizer: optax.GradientTransformation, mesh: Mesh
+        self, problem: Problem, loss: Loss, optimizer: optax.GradientTransformation, mesh: Mesh, is_ours: bool
     ) -> None:
         config = self._config = problem.config
         deal = partial(Windows, problem.mentions, batch_size=config.batch_size, mesh=mesh)
@@ -55,6 +60,10 @@ class Passes:
         )
         specs = devices.WHOLE, devices.WHOLE, WINDOW_SPECS, *[devices.WHOLE] * 3
         self.run_window = devices.compile_on(mesh, run, specs, donate_argnums=0)
+        if is_ours:
+            settings = [(key, config[key]) for key in config if key not in _UNSEEN]
+            key = digest(settings, problem.paths, problem.unknown, problem.is_name, problem.has_candidates)
+            self.run_window = _earlier(key, mesh).setdefault("run", self.run_window)
 
     def __call__(
         self, state: TrainState, kernel: core.Kernel | None, epoch: int, done: int, *, held_out: bool
@@ -90,6 +99,12 @@ class Passes:
         most = 1 + MOST_CLUSTERED // training.size
         windows = training.whole(most) + rest.whole(max(most - len(training), 0) * held_out)
         return mention_kernel(self._config.kernel, self.params(state), windows)
+
+
+@lru_cache(16)
+def _earlier(key: str, mesh: Mesh) -> dict[str, Any]:
+    """What the last run like this one compiled. A small run takes less time than tracing it again."""
+    return {}
 
 
 def _run_window(

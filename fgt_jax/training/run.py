@@ -3,7 +3,6 @@
 import logging
 import math
 import time
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -64,8 +63,15 @@ class Run:
     """`start` or `resume` it, and then `finish`."""
 
     def __init__(
-        self, problem: Problem, loss: Loss, optimizer: optax.GradientTransformation, progress: Progress
+        self,
+        problem: Problem,
+        loss: Loss,
+        optimizer: optax.GradientTransformation,
+        progress: Progress,
+        *,
+        is_ours: bool = False,
     ) -> None:
+        """`is_ours` says that the settings alone make the loss and the optimizer."""
         self._problem, self._progress, self._schedule = problem, progress, _schedule(problem)
         self._mesh, self._optimizer = devices.make_mesh(problem.config.batch_size), optimizer
         self._passes: Any
@@ -74,7 +80,7 @@ class Run:
 
             self._passes = FineTuning(problem, loss, optimizer, self._mesh, self._schedule.last)
         else:
-            self._passes = Passes(problem, loss, optimizer, self._mesh)
+            self._passes = Passes(problem, loss, optimizer, self._mesh, is_ours)
         if self._mesh.size > 1:
             logger.info("Training on %d devices", self._mesh.size)
         self._at = _Position()
@@ -133,35 +139,28 @@ class Run:
     def _learn(self, record: Recorder) -> None:
         at, problem, schedule = self._at, self._problem, self._schedule
         make_kernel = feature_kernel(problem.config.kernel, problem.counts)
-        with ThreadPoolExecutor(1) as other_core:
+        for epoch in range(at.epoch, schedule.last + 1):
+            started = time.perf_counter()
+            loss = self._pass(held_out=False) / len(problem.training)
+            params, f1 = self._passes.params(self._state), 0.0
+            if epoch >= schedule.kernel_after:
+                self._kernel = devices.place(make_kernel(params), self._mesh)
             if problem.tuner:
-                other_core.submit(
-                    problem.tuner.compile, jax.tree.map(_like, self._passes.params(self._state))
+                if problem.config.encoder.learning_rate:
+                    problem.tuner.use_encoder(self._passes.encoder(self._state))
+                f1 = float(
+                    hosts.from_all(np.float32(problem.tuner(params, devices.local(self._kernel)).f1))[0]
                 )
-            for epoch in range(at.epoch, schedule.last + 1):
-                started = time.perf_counter()
-                loss = self._pass(held_out=False) / len(problem.training)
-                params, f1 = self._passes.params(self._state), 0.0
-                if epoch >= schedule.kernel_after:
-                    self._kernel = devices.place(make_kernel(params), self._mesh)
-                if problem.tuner:
-                    if problem.config.encoder.learning_rate:
-                        problem.tuner.use_encoder(self._passes.encoder(self._state))
-                    f1 = float(
-                        hosts.from_all(np.float32(problem.tuner(params, devices.local(self._kernel)).f1))[0]
-                    )
-                at.history.append((loss, f1))
-                self._record(epoch, record)
-                if epoch % schedule.report_every == 0:
-                    score = f", dev micro F1 {100 * f1:.2f}" * bool(problem.tuner)
-                    logger.info(
-                        "Pass %d: loss %.4f%s, %.2f s", epoch, loss, score, time.perf_counter() - started
-                    )
-                if epoch >= schedule.first_kept and (not at.best or f1 > at.history[at.best - 1][1]):
-                    at.best, self._best_kernel = epoch, self._kernel
-                    self._best = self._state if epoch == schedule.last else _copy(self._state, self._best)
-                if _has_stalled([f1 for _, f1 in at.history[schedule.first_kept - 1 :]], schedule):
-                    break
+            at.history.append((loss, f1))
+            self._record(epoch, record)
+            if epoch % schedule.report_every == 0:
+                score = f", dev micro F1 {100 * f1:.2f}" * bool(problem.tuner)
+                logger.info("Pass %d: loss %.4f%s, %.2f s", epoch, loss, score, time.perf_counter() - started)
+            if epoch >= schedule.first_kept and (not at.best or f1 > at.history[at.best - 1][1]):
+                at.best, self._best_kernel = epoch, self._kernel
+                self._best = self._state if epoch == schedule.last else _copy(self._state, self._best)
+            if _has_stalled([f1 for _, f1 in at.history[schedule.first_kept - 1 :]], schedule):
+                break
         self._state, self._kernel, self._best, self._best_kernel = self._best, self._best_kernel, None, None
 
     def _pass(self, *, held_out: bool) -> float:
@@ -237,10 +236,6 @@ def _has_stalled(scores: list[float], schedule: _Schedule) -> bool:
         return False
     earlier = len(scores) - int(schedule.patience)
     return max(scores[earlier:]) <= max(scores[:earlier]) + schedule.least_gain
-
-
-def _like(array: jax.Array) -> jax.ShapeDtypeStruct:
-    return jax.ShapeDtypeStruct(array.shape, array.dtype)
 
 
 def _refill(like: Any, leaves: list[jax.Array]) -> Any:

@@ -8,7 +8,7 @@ import jax.numpy as jnp
 import numpy as np
 from ml_collections import ConfigDict
 
-from fgt_jax.core.losses import gold_paths
+from fgt_jax.core.decoding import are_ends
 from fgt_jax.model import Model
 from fgt_jax.taxonomy import Taxonomy, pad
 from fgt_jax.training.examples import Examples, Features
@@ -102,6 +102,6 @@ def open_ends(positives: jax.Array, is_unknown: jax.Array, paths: np.ndarray) ->
     A source that lacks /person/actor may mean it by /person, so there it is no negative.
     """
     positives = jnp.where(is_unknown[positives], -1, positives)
-    is_end = gold_paths(positives, paths)[1]
+    is_end = are_ends(positives, jnp.asarray(paths))
     is_below = ((paths[:, :, None] == positives[None, None]) & is_end[None, None]).any(axis=(1, 2))
     return positives, ~(is_unknown & is_below)

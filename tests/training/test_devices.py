@@ -7,7 +7,7 @@ import pytest
 
 import fgt_jax
 from fgt_jax.inference import compiled
-from fgt_jax.training import devices, step
+from fgt_jax.training import devices, passes, step
 
 QUICK = {"epochs": 2, "finder": "none"}
 WAYS = {
@@ -38,6 +38,7 @@ def trained(request, planted):
     for device in (jax.devices()[0], None):
         with pytest.MonkeyPatch.context() as patch, jax.default_device(device):
             patch.setattr(devices, "compile_on", recorded)
+            patch.setattr(passes, "_earlier", lambda *_: {})
             typers.append(fgt_jax.train(planted(600, 0, noise=0.3), config=config))
     return request.param, typers, calls
 
@@ -51,6 +52,7 @@ def test_two_devices_match_one(trained, same_model):
 def test_the_sum_over_devices_for_many_types(planted, monkeypatch, same_model):
     alone = fgt_jax.train(planted(600, 0, noise=0.3), config=QUICK)
     monkeypatch.setattr(step, "_MOST_GATHERED_TYPES", 0)
+    monkeypatch.setattr(passes, "_earlier", lambda *_: {})
     with jax.default_device(None):
         same_model(alone, fgt_jax.train(planted(600, 0, noise=0.3), config=QUICK), atol=1e-5)
 

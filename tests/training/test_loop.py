@@ -8,6 +8,7 @@ import pytest
 
 import fgt_jax
 from fgt_jax import FgtError
+from fgt_jax.training.passes import _earlier
 from fgt_jax.training.run import _has_stalled, _schedule
 
 
@@ -41,6 +42,19 @@ def test_one_seed_gives_one_result(sample):
     first = weights(1)
     assert all(map(np.array_equal, first, weights(1), strict=True))
     assert not np.array_equal(first.types, weights(2).types)
+
+
+def test_runs_share_a_compiled_pass_only_where_it_is_the_same(sample, same_model):
+    def train(**changes):
+        return fgt_jax.train(sample / "train.jsonl", config={"epochs": 2, "finder": "none"} | changes)
+
+    train(seed=1, epochs=3, min_count=2)
+    before = _earlier.cache_info().hits
+    shared = train()
+    assert _earlier.cache_info().hits == before + 1
+    assert not np.allclose(train(learning_rate=0.1).model.params.types, shared.model.params.types)
+    _earlier.cache_clear()
+    same_model(shared, train())
 
 
 def test_training_stops_early_and_keeps_the_best_state(planted, caplog):

@@ -138,14 +138,15 @@ def default_config() -> ConfigDict:
 def load_config(config: Config = None, changes: Mapping[str, Any] | None = None) -> ConfigDict:
     """The defaults, changed by a config file, a shipped config's name, or a mapping; then by `changes`."""
     settings = default_config()
+    defaults = flatten(settings)
     for key, value in (settings_of(config) | flatten(changes or {})).items():
-        if key not in flatten(settings) and not (key.startswith("features.") and callable(value)):
-            guess = difflib.get_close_matches(key, flatten(settings), 1, 0)[0]
+        if key not in defaults and not (key.startswith("features.") and callable(value)):
+            guess = difflib.get_close_matches(key, defaults, 1, 0)[0]
             raise FgtError(f"config.{key} is not a setting. Did you mean config.{guess}?")
         try:
             settings.update_from_flattened_dict({key: value})
         except TypeError:
-            kind = type(flatten(settings)[key]).__name__
+            kind = type(defaults[key]).__name__
             raise FgtError(f"config.{key} is {value!r}. It must be of type {kind}.") from None
     chosen = flatten(settings)
     for key, (holds, wanted) in _RULES.items():

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 from itertools import chain, repeat
 from pathlib import Path
 from typing import Any
@@ -31,6 +31,10 @@ from fgt_jax.training.sources import Sources, name_records
 from fgt_jax.training.vectors import PieceVectors
 
 SHIPPED = Path(__file__).parent.parent / "lexicon"
+_READERS: dict[str, Callable[[Any], WordTable]] = {
+    "clusters": read_clusters,
+    "topics": lambda file: read_topics(file)[1],
+}
 
 
 def fit_extractor(
@@ -55,10 +59,8 @@ def fit_extractor(
     tables = {name: table for name, table in start.extractor.tables.items() if name in kept} if start else {}
     needed -= tables.keys()
     encoder = _encoder(config.encoder, start)
-    if "clusters" in needed:
-        tables["clusters"] = read_clusters(config.clusters or SHIPPED / "clusters.tsv.gz")
-    if "topics" in needed:
-        tables["topics"] = read_topics(config.topics or SHIPPED / "topics.tsv.gz")[1]
+    for name in sorted(needed & _READERS.keys()):
+        tables[name] = _READERS[name](config[name]) if config[name] else _shipped(name)
     if vectors and "pieces" in needed:
         tables["pieces"] = vectors.table
     parser = config.parser if "parser" in needed else ""
@@ -123,6 +125,11 @@ def read_dev(dev: Data, extractor: Extractor, config: ConfigDict, cache: Cache) 
     examples = Examples(extractor, cache, is_training=False, is_tuned=bool(config.encoder.learning_rate))
     examples.add(read_parts(dev, size=_part_size(config)), "dev")
     return examples
+
+
+@lru_cache
+def _shipped(name: str) -> WordTable:
+    return _READERS[name](SHIPPED / f"{name}.tsv.gz")
 
 
 def _part_size(config: ConfigDict) -> int:

@@ -104,4 +104,6 @@ def mean_and_range(scores: Sequence[float]) -> str:
 def publish(section: str, text: str) -> None:
     text += f"\nMeasured by `--only={section}` on {machine()}.\n"
     print(text, flush=True)
-    replace_section(ROOT / "docs" / ("timing.md" if section == "timing" else "benchmarks.md"), section, text)
+    page = ROOT / "docs" / ("timing.md" if section == "timing" else "benchmarks.md")
+    if section != "timing" or not flags.FLAGS.rows:
+        replace_section(page, section, text)

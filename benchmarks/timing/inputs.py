@@ -15,20 +15,10 @@ import spacy
 import fgt_jax
 from benchmarks import measuring
 from fgt_jax.corpus import Record
+from fgt_jax.corpus.builders.public import MULTICONER_PARENTS
 from fgt_jax.corpus.formats.jsonl import encode_jsonl
 
-# MultiCoNER 2 groups its types so (Fetahu et al. 2023).
-_GROUPS = {
-    "Location": "Facility OtherLOC HumanSettlement Station",
-    "CreativeWork": "VisualWork MusicalWork WrittenWork ArtWork Software",
-    "Group": "MusicalGRP PublicCorp PrivateCorp AerospaceManufacturer SportsGRP CarManufacturer ORG",
-    "Person": "Scientist Artist Athlete Politician Cleric SportsManager OtherPER",
-    "Product": "Clothing Vehicle Food Drink OtherPROD",
-    "Medical": "Medication/Vaccine MedicalProcedure AnatomicalStructure Symptom Disease",
-}
-_PATHS = {
-    name: f"/{group}/{name.partition('/')[0]}" for group, names in _GROUPS.items() for name in names.split()
-}
+_PATHS = {name: f"/{group}/{name.partition('/')[0]}" for name, group in MULTICONER_PARENTS.items()}
 BLANK = spacy.blank("en")
 
 

@@ -35,7 +35,7 @@ _HEADER = [
     "MiB",
 ]
 _SECONDS = 0.25  # For each round. A slow job gets fewer rounds, and a quick one more.
-_ROWS = flags.DEFINE_string("rows", "", "Of the timing table, only the parts whose title starts so.")
+_ROWS = flags.DEFINE_string("rows", "", "Of the timing table, print only the part whose title starts so.")
 
 
 def measure(data: Path, scratch: Path, rounds: int) -> str:

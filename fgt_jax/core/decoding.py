@@ -13,8 +13,6 @@ import numpy as np
 ByType = jt.Float[Any, "*mentions types"]
 Paths = jt.Int[Any, "types depth"]
 
-_MOST_TYPES = 64  # Of one mention.
-
 
 def decode_top_k(scores: ByType, paths: Paths, threshold: Any) -> jt.Int[Any, "*mentions depth"]:
     """The decoder of Yogatama et al. 2015, which returns no type when no score is above δ.
@@ -22,8 +20,7 @@ def decode_top_k(scores: ByType, paths: Paths, threshold: Any) -> jt.Int[Any, "*
     Go through the k best types, k being the tree's depth. Keep each that scores above δ and lies
     on one path with those already kept.
     """
-    xp = namespace(scores, paths, threshold)
-    paths = xp.asarray(paths)
+    xp, scores, paths = _arrays(scores, paths, threshold)
     kept = xp.full((*scores.shape[:-1], paths.shape[1]), -1, paths.dtype)
     for _ in range(paths.shape[1]):
         best, score = _best(xp, scores)
@@ -39,7 +36,7 @@ def type_probabilities(scores: ByType, paths: Paths) -> ByType:
 
     A leaf counts by the mean score along its path, weighted by depth.
     """
-    xp = namespace(scores, paths)
+    xp, scores, paths = _arrays(scores, paths)
     means, is_leaf = path_scores(scores, paths)
     leaves = softmax(xp.where(is_leaf, means, -xp.inf))
     return xp.minimum(_sum_up(xp, leaves, paths), 1)
@@ -50,7 +47,8 @@ def decode_best_path(probabilities: ByType, paths: Paths, threshold: Any) -> jt.
 
     The top level is always kept, so there is always a type.
     """
-    xp, levels = namespace(probabilities, paths, threshold), (paths >= 0).sum(axis=1) - 1
+    xp, probabilities, paths = _arrays(probabilities, paths, threshold)
+    levels = (paths >= 0).sum(axis=1) - 1
     best, _ = _best(xp, xp.where(levels == 0, probabilities, -1))
     is_sure, answer = True, [best]
     for level in range(1, paths.shape[1]):
@@ -63,19 +61,19 @@ def decode_best_path(probabilities: ByType, paths: Paths, threshold: Any) -> jt.
 
 def own_probabilities(scores: ByType, paths: Paths) -> ByType:
     """For types that do not exclude each other: the sigmoid of the lowest score on each one's path."""
-    xp = namespace(scores, paths)
-    lowest = xp.where(paths >= 0, xp.asarray(scores)[..., paths], xp.inf).min(axis=-1)
+    xp, scores, paths = _arrays(scores, paths)
+    lowest = xp.where(paths >= 0, scores[..., paths], xp.inf).min(axis=-1)
     return 1 / (1 + xp.exp(xp.minimum(-lowest, 80)))  # More would overflow.
 
 
 def decode_several_paths(
-    probabilities: ByType, paths: Paths, threshold: Any
+    probabilities: ByType, paths: Paths, threshold: Any, *, most: int = 64
 ) -> jt.Int[Any, "*mentions most"]:
     """The likeliest top-level type, then every other whose probability is above δ, likeliest first."""
-    xp = namespace(probabilities, paths, threshold)
+    xp, probabilities, paths = _arrays(probabilities, paths, threshold)
     first, _ = _best(xp, xp.where((paths >= 0).sum(axis=1) == 1, probabilities, -1))
     best, types = _top(
-        xp, xp.where(xp.arange(len(paths)) == first, xp.inf, probabilities), min(_MOST_TYPES, len(paths))
+        xp, xp.where(xp.arange(len(paths)) == first, xp.inf, probabilities), min(most, len(paths))
     )
     return xp.where(best > threshold, types, -1)
 
@@ -85,9 +83,9 @@ def path_scores(scores: Any, paths: Any) -> tuple[Any, Any]:
 
     As a mean, it lets paths of different lengths compare, whatever constant is added to all scores.
     """
-    xp = namespace(scores, paths)
+    xp, scores, paths = _arrays(scores, paths)
     weights = ((paths >= 0) * xp.arange(1, paths.shape[1] + 1)[None]).astype(xp.float32)
-    means = (xp.asarray(scores)[..., paths] * weights).sum(axis=-1) / weights.sum(axis=1)
+    means = (scores[..., paths] * weights).sum(axis=-1) / weights.sum(axis=1)
     return means, _sum_up(xp, xp.ones(len(paths), int), paths) == 1
 
 
@@ -115,8 +113,15 @@ def softmax(scores: Any) -> Any:
 
 def namespace(*arrays: Any) -> Any:
     """`jax.numpy` if any of the arrays is JAX's, and otherwise NumPy."""
-    others = (each for each in arrays if not isinstance(each, np.ndarray | np.generic | int | float))
+    others = (
+        each for each in arrays if not isinstance(each, np.ndarray | np.generic | int | float | list | tuple)
+    )
     return next((each.__array_namespace__() for each in others), np)
+
+
+def _arrays(scores: Any, paths: Any, threshold: Any = 0) -> tuple[Any, Any, Any]:
+    xp = namespace(scores, paths, threshold)
+    return xp, xp.asarray(scores), xp.asarray(paths)
 
 
 def _best(xp: Any, values: Any) -> tuple[Any, Any]:

@@ -2,12 +2,17 @@
 
 import re
 from bisect import bisect_left
+from itertools import chain
 from typing import Any
 
 from fgt_jax.corpus.records import Record, holds
 from fgt_jax.errors import FgtError
 
 _ASTRAL = re.compile("[\U00010000-\U0010ffff]")
+
+
+class _Place(dict[str, Any]):
+    """One of several places of a mention that had no offsets, until `settle_repeats`."""
 
 
 def settle_offsets(record: Record, unit: str | None, *, may_be_utf16: bool) -> None:
@@ -36,19 +41,39 @@ def settle_offsets(record: Record, unit: str | None, *, may_be_utf16: bool) -> N
             mention["start"], mention["end"] = span
     if any(map(_is_named_only, mentions)):
         record["mentions"] = [found for each in record["mentions"] for found in _placed(each, text)]
-        check_repeats([each for each in record["mentions"] if isinstance(each, dict) and each not in placed])
 
 
-def check_repeats(mentions: list[Record]) -> None:
-    """Of mentions that had no offsets. A name stands for all its places, so its types must agree."""
-    seen: dict[str, Record] = {}
-    for mention in (each for each in mentions if isinstance(each.get("text"), str)):
-        first = seen.setdefault(mention["text"].strip(), mention)
-        if first.get("start") != mention.get("start") and first.get("labels") != mention.get("labels"):
+def settle_repeats(record: Record, *, is_whole: bool = True) -> None:
+    """Of the places of a name that is in the text several times, drop those within another mention.
+
+    That needs all the text's mentions, which a record that `is_whole` has.
+    """
+    places: dict[str, dict[int, Record]] = {}
+    for each in (each for each in record["mentions"] if type(each) is _Place):
+        first = places.setdefault(each["text"].strip(), {}).setdefault(each["start"], each)
+        if not is_whole or first.get("labels") != each.get("labels"):
+            cause = ", and is given different types" * is_whole
             raise FgtError(
-                f"{mention['text']!r:.60} is in the text several times, and is given different types. "
-                'Say which is which with "start" and "end".'
+                f"{each['text']!r:.60} is in the text several times{cause}. "
+                'Say which is meant with "start" and "end".'
             )
+    if not places:
+        return
+    others = [each for each in record["mentions"] if type(each) is not _Place]
+    spans = [
+        each
+        for each in others
+        if isinstance(each, dict) and type(each.get("start")) is type(each.get("end")) is int
+    ]
+    spans += chain.from_iterable(map(dict.values, places.values()))
+    reach, free = 0, set()
+    for span in sorted(spans, key=lambda each: (each["start"], -each["end"])):
+        if span["end"] > reach:
+            reach = span["end"]
+            free.add(id(span))
+    for its in places.values():
+        others += map(dict, [each for each in its.values() if id(each) in free] or its.values())
+    record["mentions"] = others
 
 
 def has_wide(text: str) -> bool:
@@ -148,4 +173,6 @@ def _placed(mention: Any, text: str) -> list[Any]:
             f"the mention {name!r:.60} is {cause} in the text. "
             'Spell it as the text does, or give "start" and "end".'
         )
-    return [mention | {"start": start, "end": end} for start, end in whole or spans]
+    return [
+        (_Place if len(whole) > 1 else dict)(mention, start=start, end=end) for start, end in whole or spans
+    ]

@@ -25,7 +25,7 @@ def refuse_overwrite(
 def _files(data: Any) -> Iterator[Path]:
     if isinstance(data, Source):
         yield from _files(data.data)
-    elif isinstance(data, list | tuple):
+    elif isinstance(data, list | tuple | set):
         for each in data:
             if isinstance(each, Source | str | os.PathLike):
                 yield from _files(each)

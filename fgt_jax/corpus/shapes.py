@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 from fgt_jax.corpus import label_studio
-from fgt_jax.corpus.offsets import settle_offsets
+from fgt_jax.corpus.offsets import settle_offsets, settle_repeats
 from fgt_jax.corpus.options import ReadOptions, Tally
 from fgt_jax.corpus.records import LABEL_KEYS, Record
 from fgt_jax.corpus.tags import has_prefixes, mentions_from_tags
@@ -27,8 +27,11 @@ TAG_LISTS = ("ner_tags", "fine_ner_tags", "tags", "ner", "labels", "label")
 _LISTS = frozenset((*SPAN_LISTS, *TAG_LISTS))
 
 
-def to_record(value: Any, options: ReadOptions, tally: Tally) -> Any:
-    """Our record for `value`, still to be checked. What is not recognized is left for the check to name."""
+def to_record(value: Any, options: ReadOptions, tally: Tally, *, is_row: bool = False) -> Any:
+    """Our record for `value`, still to be checked. What is not recognized is left for the check to name.
+
+    For a row of a table, the caller joins it to its neighbours and then calls `settle_repeats`.
+    """
     if isinstance(value, list | tuple) and len(value) == 2 and isinstance(value[1], dict):
         value = {"text": value[0], **value[1]}  # spaCy's training pairs.
     if not isinstance(value, dict):
@@ -66,6 +69,8 @@ def to_record(value: Any, options: ReadOptions, tally: Tally) -> Any:
     else:
         return record
     settle_offsets(record, unit, may_be_utf16=may_be_utf16)
+    if not is_row:
+        settle_repeats(record, is_whole=any(isinstance(value.get(key), list) for key in SPAN_LISTS[:-2]))
     return record
 
 

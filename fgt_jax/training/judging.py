@@ -49,7 +49,7 @@ def make_tuner(
     """By default all the examples are judged. `rows` is the run's `row_table`."""
     numbers, is_hidden = judged or (np.arange(len(examples)), np.zeros(0, bool))
     if not len(numbers):
-        logger.info("No dev data, and none held out: δ keeps its default. For a score, see `fgt split`")
+        logger.info("No dev data, and none held out: δ keeps its default")
         if len(examples) < 10 * _FEWEST_HELD_OUT and not config.encoder.name:
             logger.info("On so few mentions, --config=few_examples is far more accurate")
         return None

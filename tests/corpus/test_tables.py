@@ -117,8 +117,30 @@ def test_a_name_stands_for_each_of_its_places(file, mentions):
         (0, 2),
         (7, 9),
     ]
-    with pytest.raises(FgtError, match=r":3: 'Bo' is in the text several times"):
+    with pytest.raises(FgtError, match=r":2: 'Bo' is in the text several times"):
         mentions(file(table + "Bo met Bo and Bob.,Bo,LOC\n"))
+
+
+def test_a_longer_mention_keeps_its_place_from_a_repeated_name(file, mentions):
+    rows = [f"New York and York,{name}\n" for name in ("York,a", "New York,b", "York,a")]
+    assert next(iter(fgt_jax.read(file("".join(["text,mention,type\n", *rows])))))["mentions"] == [
+        {"start": 0, "end": 8, "text": "New York", "labels": ["b"]},
+        {"start": 13, "end": 17, "text": "York", "labels": ["a"]},
+    ]
+    spans = [{"text": "Bo", "labels": ["a"]}, {"start": 7, "end": 9, "labels": ["b"]}]
+    assert mentions([{"text": "Bo met Bo", "mentions": spans}]) == [("Bo", "b"), ("Bo", "a")]
+    with pytest.raises(FgtError, match="several times"):  # Another record may hold the longer one.
+        mentions([{"text": "New York and York", "mention": "York", "type": "a"}])
+
+
+def test_a_frame_leaves_out_a_missing_date_and_a_rejected_answer():
+    pandas = pytest.importorskip("pandas")
+    spans = [{"start": 0, "end": 2, "labels": ["a"]}]
+    frame = pandas.DataFrame({"text": ["Bo"], "mentions": [spans], "answer": ["reject"]})
+    assert [each["mentions"] for each in fgt_jax.read(frame)] == [[]]
+    assert list(fgt_jax.read(pandas.DataFrame({"text": ["Bo"], "day": pandas.to_datetime([None])}))) == [
+        {"text": "Bo"}
+    ]
 
 
 def test_a_frame_names_its_mentions_as_a_file_does(file, typer):

@@ -22,7 +22,7 @@ _MULTICONER_GROUPS = {
     "Product": "Clothing Vehicle Food Drink OtherPROD",
     "Medical": "Medication/Vaccine MedicalProcedure AnatomicalStructure Symptom Disease",
 }
-_MULTICONER_PARENTS = {name: group for group, names in _MULTICONER_GROUPS.items() for name in names.split()}
+MULTICONER_PARENTS = {name: group for group, names in _MULTICONER_GROUPS.items() for name in names.split()}
 
 
 class _Public(RecordBuilder):
@@ -121,7 +121,7 @@ class Multiconer2(_Public):
     CITATION = "SemEval-2023 task 2"
 
     def _path(self, label: str) -> str | None:
-        return _joined(_MULTICONER_PARENTS[label], label) if label in _MULTICONER_PARENTS else None
+        return _joined(MULTICONER_PARENTS[label], label) if label in MULTICONER_PARENTS else None
 
 
 def _joined(parent: str, name: str) -> str:

@@ -26,7 +26,9 @@ def read_frame(table: Any, options: ReadOptions) -> Iterator[Values] | None:
         batches = table.to_batches(_ROWS) if hasattr(table, "to_batches") else [table]
         return _read_arrow(batches, table.schema, options)
     if hasattr(table, "itertuples"):
-        whole = {title: cells.to_numpy(object, na_value=None).tolist() for title, cells in table.items()}
+        whole = {
+            title: cells.astype(object).where(cells.notna(), None).tolist() for title, cells in table.items()
+        }
         starts = range(0, len(table), _ROWS)
         return _read(
             ({title: whole[title][at : at + _ROWS] for title in whole} for at in starts), {}, options

@@ -11,7 +11,7 @@ from typing import IO, Any
 import msgspec
 
 from fgt_jax.corpus.formats import BATCH, Values, csv_out, in_batches, uniform
-from fgt_jax.corpus.offsets import check_repeats
+from fgt_jax.corpus.offsets import settle_repeats
 from fgt_jax.corpus.options import ReadOptions, Tally
 from fgt_jax.corpus.records import check_record
 from fgt_jax.corpus.shapes import NAMES, SPAN_LISTS, TAG_LISTS, field_name, to_record
@@ -203,20 +203,29 @@ def _by_mention(rows: Values, has_spans: bool, is_ours: bool, options: ReadOptio
                     fields["scores"] = _scores(fields["scores"])
             if has_spans and fields.keys().isdisjoint(("start", "end", "mention", "labels")):
                 fields["mentions"] = []
-            record = check_record(to_record(fields, options, tally), "spans" if has_spans else "text")
+            record = check_record(
+                to_record(fields, options, tally, is_row=True), "spans" if has_spans else "text"
+            )
             key = number, {name: value for name, value in record.items() if name != "mentions"}
-            if key == pending_key and has_spans and "start" not in fields:
-                check_repeats(pending["mentions"] + record["mentions"])  # type: ignore[index]
         except FgtError as fault:
             record, key = fault, None  # type: ignore[assignment]
         if pending is not None and key is not None and key == pending_key and has_spans:
             pending["mentions"] += record["mentions"]
             continue
         if pending is not None:
-            yield start, pending
+            yield start, _settled(pending)
         start, pending, pending_key = place, record, key
     if pending is not None:
-        yield start, pending
+        yield start, _settled(pending)
+
+
+def _settled(record: Any) -> Any:
+    try:
+        if isinstance(record, dict) and "mentions" in record:
+            settle_repeats(record)
+    except FgtError as fault:
+        return fault
+    return record
 
 
 def _scores(cell: Any) -> list[float]:

@@ -57,6 +57,8 @@ def read_dicts(values: Sequence[Any], places: Sequence[Any], options: ReadOption
     """The records are copies."""
     try:
         keys = find_keys(values[:20], options)
+        if keys and "answer" in chain(*keys):  # It may reject a mention.
+            return None
         return keys and _from_structs(msgspec.convert(values, _records_type(keys, _Filled)), places, keys)
     except TypeError, ValueError:
         return None

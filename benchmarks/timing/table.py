@@ -1,6 +1,7 @@
 """Measuring the rows, and laying them out."""
 
 import statistics
+import sys
 from collections.abc import Callable, Iterable
 from functools import cache, partial
 from pathlib import Path
@@ -45,7 +46,8 @@ def measure(data: Path, scratch: Path, rounds: int) -> str:
             rows = [
                 _row(case, inputs, rounds) for case in tqdm(cases(inputs(10 * TYPICAL)), title, disable=None)
             ]
-            parts.append(f"### {title}\n\n{table(_HEADER, rows)}")
+            parts.append(f"## {title}\n\n{table(_HEADER, rows)}")
+            tqdm.write(parts[-1], sys.stderr)  # The whole takes a quarter of an hour.
     return "\n".join(parts)
 
 

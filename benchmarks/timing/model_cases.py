@@ -100,7 +100,9 @@ def _trained(large: Inputs) -> tuple[peers.FastText, Path]:
 
 
 def _fasttext_training(inputs: Inputs, file: Path) -> list[Any]:
-    return measuring.peer("train", "fastText", inputs.file("tokens.jsonl"), file, 0.25, 5, "plain")
+    command = measuring.peer("train", "fastText", inputs.file("tokens.jsonl"), file, 0.25, 5, "plain")
+    # On two threads fastText leaves most of its table unset, so a tiny one needs its memory cleared.
+    return ["env", "MALLOC_PERTURB_=255", *command] if inputs.size < TYPICAL else command
 
 
 def _fasttext(large: Inputs, parses: bool) -> tuple[str, list[Job]]:
@@ -175,7 +177,6 @@ def training(large: Inputs) -> Iterator[Case]:
     """Five passes each."""
     folder, config = large.folder / "trained", {"epochs": 5, "finder": "none"}
 
-    # In a process that has run for long, fastText starts from uncleared memory.
     inner, whole = inner_and_whole(lambda x: _fasttext_training(x, large.output(".bin")))
     yield Case("train", "Python", warm(lambda x: fgt_jax.train(x.records, config=config)), "fastText", inner)
     flags = f"--model={folder}", *map("--config.{0[0]}={0[1]}".format, config.items())

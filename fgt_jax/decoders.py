@@ -10,6 +10,8 @@ from fgt_jax.errors import FgtError
 # A name, or the user's function of `(scores, paths, threshold)`.
 Decoder = str | Callable[[Any, Any, Any], Any]
 
+MANY_COLUMNS = 200  # With more, XLA decodes so much faster than NumPy that it repays compiling.
+
 
 class Decoding(NamedTuple):
     """What turns scores into a path."""

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from fgt_jax.corpus import Corpus
-from fgt_jax.decoders import answer
+from fgt_jax.decoders import MANY_COLUMNS, answer
 from fgt_jax.inference.wishes import check_type
 from fgt_jax.model import Model, row_table, score_blocks
 
@@ -81,7 +81,8 @@ class Scorer:
             decoding = decoding._replace(offsets=offsets)
         ids, values = corpus if isinstance(corpus, tuple) else model.extractor(corpus)
         weights = (ids.size + len(ids) * len(decoding.paths) // 4) * model.params.types.shape[1]
-        if model.kernel or callable(model.decoder) or (weights > _SMALL_JOB and _has_accelerator()):
+        repays_jax = weights > _SMALL_JOB and (len(decoding.paths) > MANY_COLUMNS or _has_accelerator())
+        if model.kernel or callable(model.decoder) or repays_jax:
             return self._compiled(wanted, decoding, ids, values)
         blocks = score_blocks(model.params, self._rows.take(ids), values)
         return np.concatenate([answer(wanted, each, decoding, model.decoder) for each in blocks])

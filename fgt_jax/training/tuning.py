@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable, Iterator
-from functools import partial
 from typing import Any, NamedTuple
 
 import jax
@@ -13,7 +12,7 @@ from fgt_jax import core
 from fgt_jax.applying import score_batch
 from fgt_jax.compiling import exact_jit
 from fgt_jax.core.decoding import are_ends
-from fgt_jax.decoders import Decoder, Decoding, answer, decode, top_k_evidence
+from fgt_jax.decoders import MANY_COLUMNS, Decoder, Decoding, decode, top_k_evidence
 from fgt_jax.model import AnyKernel, block_size, column_paths, score_blocks
 from fgt_jax.training.devices import platform
 from fgt_jax.training.step import Batch
@@ -88,7 +87,7 @@ class Tuner:
         candidates = np.append(shares, np.quantile(best, shares) - 1e-3)
         tried = [self._decoding._replace(threshold=each) for each in candidates.tolist()]
         blocks = [
-            [_own_paths(its, each, self._decoder) for each in tried] for its in self._scores(params, kernel)
+            [_decode(its, each, self._decoder)[0] for each in tried] for its in self._scores(params, kernel)
         ]
         found = np.concatenate(blocks, axis=1)
         return candidates, np.array([[each.sum() for each in self._judge(paths)] for paths in found]).T
@@ -113,7 +112,7 @@ class Tuner:
         positives, is_end = self._dev.positives[::stride], self._is_end[::stride]
 
         def likelihood(scale: float) -> float:
-            chances = answer("probabilities", scores, self._decoding._replace(scale=scale), self._decoder)
+            chances = _decode(scores, self._decoding._replace(scale=scale), self._decoder)[1]
             gold = np.take_along_axis(chances, positives, axis=1)
             if self._decoder != "several_paths":  # Of several gold paths, any will do.
                 return np.log((gold * is_end).sum(axis=1) + 1e-6).sum(dtype=float)
@@ -127,7 +126,7 @@ class Tuner:
 
 def _paths_and_limits(scores: np.ndarray, decoding: Decoding, decoder: Decoder) -> tuple[Any, np.ndarray]:
     """Each mention's path, and the δ that removes each of its steps."""
-    paths, probabilities = decode(scores, decoding, decoder)
+    paths, probabilities = _decode(scores, decoding, decoder)
     if decoder in ("best_path", "several_paths"):
         limits = np.take_along_axis(probabilities, paths, axis=1)
         limits[:, 0] = np.inf
@@ -142,6 +141,13 @@ def _paths_and_limits(scores: np.ndarray, decoding: Decoding, decoder: Decoder) 
 _score_batch = exact_jit(score_batch)
 
 
-@partial(exact_jit, static_argnums=2)
-def _own_paths(scores: jax.Array, decoding: Decoding, decoder: Decoder) -> jax.Array:
-    return jax.vmap(lambda each: decode(each, decoding, decoder)[0])(scores)
+_decode_each = exact_jit(
+    lambda scores, decoding, decoder: jax.vmap(lambda each: decode(each, decoding, decoder))(scores),
+    static_argnums=2,
+)
+
+
+def _decode(scores: np.ndarray, decoding: Decoding, decoder: Decoder) -> tuple[np.ndarray, np.ndarray]:
+    needs_jax = callable(decoder) or len(decoding.paths) > MANY_COLUMNS
+    paths, probabilities = (_decode_each if needs_jax else decode)(scores, decoding, decoder)
+    return np.asarray(paths), np.asarray(probabilities)

@@ -30,9 +30,8 @@ class Source:
 
     data: Data
     options: ReadOptions = field(default_factory=ReadOptions)
-    root: Path | None = (
-        None  # What a text file's name is given from. By default, the folder that holds them all.
-    )
+    # What a text file's name is given from. By default, the folder that holds them all.
+    root: Path | None = None
 
     def __iter__(self) -> Iterator[Record]:
         return self.records("text")

@@ -21,7 +21,8 @@ NAMES = {
     "mention": ("mention", "mention_text", "entity", "entity_text", "span", "surface", "name"),
     "labels": (*LABEL_KEYS, "y_str"),
 }
-SPAN_LISTS = ("mentions", "spans", "entities", "ents", "annotations", "label", "labels")
+MENTION_LISTS = ("mentions", "spans", "entities", "ents", "annotations")
+SPAN_LISTS = (*MENTION_LISTS, "label", "labels")  # The last two may hold types instead.
 _REJECTED = ("reject", "ignore")
 TAG_LISTS = ("ner_tags", "fine_ner_tags", "tags", "ner", "labels", "label")
 _LISTS = frozenset((*SPAN_LISTS, *TAG_LISTS))
@@ -70,7 +71,7 @@ def to_record(value: Any, options: ReadOptions, tally: Tally, *, is_row: bool = 
         return record
     settle_offsets(record, unit, may_be_utf16=may_be_utf16)
     if not is_row:
-        settle_repeats(record, is_whole=any(isinstance(value.get(key), list) for key in SPAN_LISTS[:-2]))
+        settle_repeats(record, is_whole=any(isinstance(value.get(key), list) for key in MENTION_LISTS))
     return record
 
 

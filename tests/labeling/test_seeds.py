@@ -218,7 +218,7 @@ def test_memory_does_not_follow_the_corpus(tmp_path):
         assert report["mentions"] == 1000 * megabytes
         return most
 
-    assert peak(6) < 1.2 * peak(3)
+    assert peak(9) < 1.3 * peak(3)
 
 
 WORDS = st.lists(st.sampled_from("abc"), min_size=1, max_size=3)

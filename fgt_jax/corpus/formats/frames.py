@@ -8,7 +8,7 @@ from fgt_jax.corpus.formats import Output, Values, uniform
 from fgt_jax.corpus.formats.tables import known_columns
 from fgt_jax.corpus.options import ReadOptions
 from fgt_jax.corpus.records import Record
-from fgt_jax.corpus.shapes import NAMES, SPAN_LISTS, field_name
+from fgt_jax.corpus.shapes import MENTION_LISTS, NAMES, field_name
 from fgt_jax.errors import FgtError, needing_extra
 
 type Columns = dict[Any, list[Any]]
@@ -26,13 +26,7 @@ def read_frame(table: Any, options: ReadOptions) -> Iterator[Values] | None:
         batches = table.to_batches(_ROWS) if hasattr(table, "to_batches") else [table]
         return _read_arrow(batches, table.schema, options)
     if hasattr(table, "itertuples"):
-        whole = {
-            title: cells.astype(object).where(cells.notna(), None).tolist() for title, cells in table.items()
-        }
-        starts = range(0, len(table), _ROWS)
-        return _read(
-            ({title: whole[title][at : at + _ROWS] for title in whole} for at in starts), {}, options
-        )
+        return _read(_pandas_batches(table), {}, options)
     return None
 
 
@@ -65,6 +59,14 @@ def write_parquet(output: Output, records: Iterable[Record]) -> None:
     output.stream.write(buffer.getvalue())
 
 
+def _pandas_batches(table: Any) -> Iterator[Columns]:
+    whole = {
+        title: cells.astype(object).where(cells.notna(), None).tolist() for title, cells in table.items()
+    }
+    for start in range(0, len(table), _ROWS):
+        yield {title: cells[start : start + _ROWS] for title, cells in whole.items()}
+
+
 def _read_arrow(batches: Iterable[Any], schema: Any, options: ReadOptions) -> Iterator[Values]:
     features = json.loads((schema.metadata or {}).get(b"huggingface", "{}")).get("info", {}).get("features")
     return _read((batch.to_pydict() for batch in batches), features, options)
@@ -84,7 +86,7 @@ def _read(batches: Iterable[Columns], features: Any, options: ReadOptions) -> It
 
 def _named(records: Iterable[Record], titles: list[Any]) -> Iterator[Record]:
     """As in a CSV file, a column such as "Entity" holds the mentions, though they have no types."""
-    is_flat = set(map(field_name, titles)).isdisjoint((*SPAN_LISTS[:-2], "mention"))
+    is_flat = set(map(field_name, titles)).isdisjoint((*MENTION_LISTS, "mention"))
     title: Any = titles[at] if is_flat and (at := known_columns(titles).get("mention")) is not None else None
     for record in records:
         is_named = field_name(title) != "name" and isinstance(record.get(title), str)

@@ -57,7 +57,7 @@ def read_json(text: str, options: ReadOptions) -> Iterator[Values]:
     with contextlib.suppress(msgspec.DecodeError, RecursionError):
         items = list(map(bytes, msgspec.json.decode(data := text.encode(), type=list[msgspec.Raw])))
         keys = uniform.find_keys(map(msgspec.json.decode, items[:50]), options)
-        if checked := uniform.read_json(b"\n".join(items), list(_line_numbers(data, items)), keys):
+        if keys and (checked := uniform.read_json(b"\n".join(items), list(_line_numbers(data, items)), keys)):
             return checked.in_batches()
     return in_batches(_read_list(text))
 

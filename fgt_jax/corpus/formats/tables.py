@@ -14,7 +14,7 @@ from fgt_jax.corpus.formats import BATCH, Values, csv_out, in_batches, uniform
 from fgt_jax.corpus.offsets import settle_repeats
 from fgt_jax.corpus.options import ReadOptions, Tally
 from fgt_jax.corpus.records import check_record
-from fgt_jax.corpus.shapes import NAMES, SPAN_LISTS, TAG_LISTS, field_name, to_record
+from fgt_jax.corpus.shapes import MENTION_LISTS, NAMES, SPAN_LISTS, TAG_LISTS, field_name, to_record
 from fgt_jax.errors import FgtError, needing_extra
 
 _NO_HEADER = (
@@ -26,7 +26,7 @@ _SENTENCE_COLUMNS = ("text", "sentence_id", "sent_id", "sentence_number", "sente
 _DOCUMENT_COLUMNS = ("document", "document_id", "doc", "doc_id")
 _COLUMNS = NAMES | {
     "token": ("token", "word"),
-    "spans": SPAN_LISTS[:-2],
+    "spans": MENTION_LISTS,
     "labels": (*NAMES["labels"], "ner", "ner_tag", *TAG_LISTS),
 }
 _LISTS = frozenset({"tokens", *SPAN_LISTS, *TAG_LISTS})
